@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint kafka schemas
+
+demo: .venv/installed
+	$(BIN)/cutline demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+kafka: .venv/installed
+	exec $(BIN)/python -m tests.support.broker
+
+schemas: .venv/installed
+	$(BIN)/python -m cutline_schemas schemas
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --compile-bytecode --python $(BIN)/python --editable ".[test]"
+	touch $@

@@ -1,0 +1,1 @@
+"""The detector, and how it is trained and measured. Nothing here knows of Kafka."""

@@ -1,0 +1,45 @@
+"""Where the models run, and in what precision."""
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+
+from cutline_models.errors import SetupError
+
+
+class Device:
+    def __init__(self, name: str = "auto", dtype: str = "auto") -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        if name == "auto":
+            name = "cuda" if torch.cuda.is_available() else "cpu"
+        self.place = torch.device(name)
+        self.is_gpu = self.place.type == "cuda"
+        if self.is_gpu and (self.place.index or 0) >= torch.cuda.device_count():
+            raise SetupError(f"--device is {name}, but PyTorch sees no such GPU")
+        self.dtype: torch.dtype = self._fastest() if dtype == "auto" else getattr(torch, dtype)
+
+    def __str__(self) -> str:
+        name = torch.cuda.get_device_name(self.place) if self.is_gpu else "cpu"
+        return f"{name}, {str(self.dtype).removeprefix('torch.')}"
+
+    def _fastest(self) -> torch.dtype:
+        if self.is_gpu:
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+            return torch.bfloat16 if native else torch.float16
+        # Emulated bf16 is several times slower than fp32.
+        native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+        return torch.bfloat16 if native else torch.float32
+
+    def put(self, array: NDArray[np.generic]) -> torch.Tensor:
+        tensor = torch.from_numpy(array)
+        return tensor.pin_memory().to(self.place, non_blocking=True) if self.is_gpu else tensor
+
+    def pixel_values(
+        self, squares: list[NDArray[np.uint8]], mean: list[float], deviation: list[float]
+    ) -> torch.Tensor:
+        """Photos cross to the device as bytes, a quarter of their size as floats."""
+        pixels = self.put(np.stack(squares)) / 255
+        pixels = (pixels - pixels.new_tensor(mean)) / pixels.new_tensor(deviation)
+        return pixels.permute(0, 3, 1, 2).to(self.dtype)

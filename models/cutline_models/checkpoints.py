@@ -1,0 +1,81 @@
+"""Finds a pretrained model by hub name or folder, and tells one set of weights from another."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from cutline_models.errors import SetupError
+
+log = structlog.get_logger()
+
+DEFAULT_BACKBONE = "google/siglip2-base-patch16-224"
+
+_REVISIONS = {DEFAULT_BACKBONE: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"}
+_FILES = ["*.json", "*.safetensors", "*.txt"]
+_SAMPLES = 256
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    label: str
+    """`NAME@DIGEST`. Only the digest identifies the model, so a copy in a folder is the same."""
+
+    @property
+    def config(self) -> dict[str, Any]:
+        config: dict[str, Any] = json.loads((self.folder / "config.json").read_text())
+        return config
+
+
+def digest_of(label: str) -> str:
+    return label.rpartition("@")[2]
+
+
+def locate(name: str) -> Checkpoint:
+    """A model that is on disk already is found without the network."""
+    folder = Path(name) if Path(name).is_dir() else _snapshot(name)
+    if not _complete(folder):
+        raise SetupError(f"{name} needs a config.json and weights in safetensors files")
+    shown = folder.resolve().name if Path(name).is_dir() else name
+    return Checkpoint(folder.resolve(), f"{shown}@{_digest(folder)}")
+
+
+def _snapshot(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    options: dict[str, Any] = {"revision": _REVISIONS.get(name), "allow_patterns": _FILES}
+    try:
+        folder = Path(snapshot_download(name, local_files_only=True, **options))
+        if _complete(folder) and (folder / "tokenizer_config.json").exists():
+            return folder
+    except (OSError, ValueError):
+        pass
+    log.info("downloading", model=name)
+    try:
+        return Path(snapshot_download(name, **options))
+    except Exception as error:
+        raise SetupError(f"{name} is not a folder, and did not download: {error}") from error
+
+
+def _complete(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    shards = json.loads(index.read_text())["weight_map"].values() if index.exists() else []
+    needed = {"config.json", *(shards or ["model.safetensors"])}
+    return all((folder / name).exists() for name in needed)
+
+
+def _digest(folder: Path) -> str:
+    """Hash samples from all through the weights: reading gigabytes would delay every start."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.glob("*.safetensors")):
+        size = path.stat().st_size
+        digest.update(str(size).encode())
+        with path.open("rb") as weights:
+            for sample in range(_SAMPLES):
+                weights.seek(size * sample // _SAMPLES)
+                digest.update(weights.read(4096))
+    return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""From a caption to an AMR graph to the claims that a photo can be asked about."""

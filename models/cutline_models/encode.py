@@ -1,0 +1,92 @@
+"""The encode stage: all of a batch's work on the device."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutline_models.answerers.cache import Cache, Result, cached
+from cutline_models.answerers.generative import Query, VisualAnswerer
+from cutline_models.answerers.siglip import Siglip
+from cutline_models.photos import Pixels
+from cutline_models.regions import REGIONS
+from cutline_models.stages import Answers, Prepared
+
+
+class Encoder:
+    def __init__(
+        self,
+        backbone: Siglip,
+        answerer: VisualAnswerer | None,
+        caches: Callable[[str], Cache],
+    ) -> None:
+        """`caches` gives the cache for "photos", "texts" or "votes"."""
+        self._backbone = backbone
+        self._answerer = answerer
+        self._photo_cache, self._text_cache = caches("photos"), caches("texts")
+        self._vote_cache = caches("votes") if answerer else None
+        # The first pass builds kernels, so it is made before any post waits on it.
+        backbone.embed_photos([np.zeros((backbone.side, backbone.side, 3), np.uint8)])
+        self._width = backbone.embed_texts(["a photo"]).shape[1]
+
+    def __call__(self, batch: Sequence[Prepared]) -> list[Answers]:
+        """Each distinct photo and text of the batch goes through its tower at most once."""
+        side = self._backbone.side
+        photo_keys = [[_key(pixels[side]) for pixels in post.photos.values()] for post in batch]
+        pixels = {
+            key: photo
+            for post, keys in zip(batch, photo_keys, strict=True)
+            for key, photo in zip(keys, post.photos.values(), strict=True)
+        }
+        squares = {key: photo[side] for key, photo in pixels.items()}
+        photos = cached(self._photo_cache, squares, self._backbone.embed_photos)
+        wanted = {text: text for post in batch for texts in _texts(post) for text in texts}
+        texts = cached(self._text_cache, wanted, self._backbone.embed_texts)
+        votes = self._votes(batch, photo_keys, pixels)
+        return [
+            Answers(
+                post.caption,
+                list(post.photos),
+                _stack(photos, keys, len(REGIONS), self._width),
+                _stack(texts, _texts(post)[0], self._width),
+                _stack(texts, _texts(post)[1], self._width),
+                post_votes,
+            )
+            for post, keys, post_votes in zip(batch, photo_keys, votes, strict=True)
+        ]
+
+    def _votes(
+        self, batch: Sequence[Prepared], photo_keys: list[list[str]], pixels: dict[str, Pixels]
+    ) -> list[NDArray[np.float32] | None]:
+        if self._answerer is None or self._vote_cache is None:
+            return [None] * len(batch)
+        asked = [
+            [(key, claim.positive_question) for key in keys for claim in post.caption.claims]
+            for post, keys in zip(batch, photo_keys, strict=True)
+        ]
+        queries = {
+            key + question: Query(key, pixels[key][self._answerer.side], question)
+            for pairs in asked
+            for key, question in pairs
+        }
+        votes = cached(self._vote_cache, queries, self._answerer.answer)
+        return [
+            np.array([votes[key + question] for key, question in pairs], np.float32).reshape(
+                len(post.photos), len(post.caption.claims)
+            )
+            for post, pairs in zip(batch, asked, strict=True)
+        ]
+
+
+def _key(square: NDArray[np.uint8]) -> str:
+    return hashlib.sha256(square.tobytes()).hexdigest()
+
+
+def _texts(post: Prepared) -> tuple[list[str], list[str]]:
+    passages = [passage.text.lower() for passage in post.caption.passages]
+    return passages, [claim.prompt for claim in post.caption.claims]
+
+
+def _stack(results: dict[str, Result], keys: list[str], *shape: int) -> NDArray[np.float16]:
+    return np.array([results[key] for key in keys], np.float16).reshape(len(keys), *shape)

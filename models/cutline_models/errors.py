@@ -1,0 +1,19 @@
+"""Whose fault a failure is decides what happens next."""
+
+from cutline_schemas.dead_letter import Cause
+
+
+class BadInput(Exception):
+    """The post's fault: it becomes a dead letter, and its neighbours go on."""
+
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(cause, message)
+        self.cause = cause
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class SetupError(Exception):
+    """The operator's to fix. The message says what is wrong and how to go on."""

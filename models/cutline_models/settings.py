@@ -1,0 +1,49 @@
+"""The settings of this package. Each becomes a flag and a `CUTLINE_*` variable."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, PositiveInt
+
+from cutline_models.checkpoints import DEFAULT_BACKBONE
+from cutline_models.downloads import default_cache
+
+
+class ModelSettings(BaseModel):
+    backbone: str = Field(DEFAULT_BACKBONE, description="A SigLIP 2 model: a hub name or a folder.")
+    answerer: str | None = Field(
+        None,
+        description="A BLIP-VQA or BLIP-2 model to answer the claims in the backbone's place: a "
+        "hub name or a folder.",
+    )
+    parser: Literal["spacy", "amrlib"] = Field("spacy", description="What makes the AMR graph.")
+    amrlib_model: Path | None = Field(
+        None, description="An amrlib model's folder. Default: the one that `cutline models` fetched."
+    )
+    device: str = Field(
+        "auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N."
+    )
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field(
+        "auto", description="auto is bfloat16 where the processor has it."
+    )
+    cache_dir: Path = Field(
+        default_factory=default_cache,
+        description="For parsers and saved embeddings. Default: the user's cache folder.",
+    )
+    text_cache: PositiveInt = Field(50_000, description="Text embeddings kept in memory.")
+    max_image_pixels: PositiveInt = Field(110_000_000, description="The largest photo.")
+
+
+class RankerSettings(BaseModel):
+    ranker: Path | None = Field(
+        None,
+        description="A file from `cutline train` or `cutline calibrate`. Default: the one that "
+        "ships with Cutline.",
+    )
+    threshold: float | None = Field(
+        None, ge=0, le=1, description="A score above this accuses. Default: the ranker's own."
+    )
+
+
+class DetectorSettings(ModelSettings, RankerSettings):
+    pass

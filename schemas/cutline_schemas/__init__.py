@@ -1,0 +1,1 @@
+"""The events that Cutline reads and writes."""

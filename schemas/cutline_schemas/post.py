@@ -1,0 +1,111 @@
+"""The event that Cutline reads."""
+
+import base64
+import binascii
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
+
+from cutline_schemas.times import Time
+
+MAX_IMAGES = 20
+MAX_TEXT = 65_536
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_URL_SAFE = str.maketrans("-_", "+/", " \t\r\n=")
+
+
+def encodable(value: Any) -> Any:
+    """Replace each half of an emoji that was cut in two, so that spans keep their places."""
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
+
+
+def _identifier(value: Any) -> Any:
+    # A float is refused: it has already lost the last digits of a long id.
+    return str(value) if type(value) is int else encodable(value)
+
+
+Identifier = Annotated[
+    str,
+    Field(min_length=1, max_length=2048),
+    BeforeValidator(_identifier, json_schema_input_type=str | int),
+]
+Address = Annotated[str, Field(min_length=1, max_length=8192), BeforeValidator(encodable)]
+Base64 = Annotated[bytes, WithJsonSchema({"type": "string", "contentEncoding": "base64"})]
+
+
+class Image(BaseModel):
+    """One photo, given by exactly one of `url`, `data` and `path`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    url: Address | None = Field(None, description="An http(s) address, or a data URL.")
+    data: Base64 | None = Field(None, description="The file's bytes, in base64.", repr=False)
+    path: Address | None = Field(
+        None, description="A file, relative to the posts file. Refused on a topic."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        given = {name: value for name, value in fields.items() if value not in (None, "")}
+        if isinstance(url := given.get("url"), str) and url[:5].lower() == "data:":
+            given["data"] = given.pop("url")
+        return given
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _decode(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        digits = value.rpartition(",")[2].translate(_URL_SAFE)
+        try:
+            return base64.b64decode(digits + "=" * (-len(digits) % 4), validate=True)
+        except (binascii.Error, ValueError):
+            raise ValueError("is not base64") from None
+
+    @field_serializer("data", when_used="json-unless-none")
+    def _encode(self, data: bytes) -> str:
+        return base64.b64encode(data).decode()
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if [self.url, self.data, self.path].count(None) != 2:
+            raise ValueError("needs exactly one of url, data and path")
+        return self
+
+
+class Post(BaseModel):
+    """A post to check. Unknown fields are ignored, and a null field counts as missing."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: Identifier
+    text: Annotated[str, Field(max_length=MAX_TEXT), BeforeValidator(encodable)] = ""
+    images: list[Image] = Field([], max_length=MAX_IMAGES)
+    created_at: Time | None = Field(
+        None, description="ISO 8601, or epoch seconds or milliseconds. Without a zone: UTC."
+    )
+    lang: Identifier | None = Field(None, description="A BCP 47 tag. Detected when missing.")
+    author_id: Identifier | None = None
+    url: Address | None = Field(None, description="Where a moderator can see the post.")
+    public: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if value not in (None, "")}

@@ -1,0 +1,103 @@
+"""The event that Cutline writes for each post that it could read."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Decision = Literal["out_of_context", "consistent", "inconclusive"]
+Reason = Literal["weak_evidence", "no_image", "no_checkable_claim", "unsupported_language"]
+ClaimKind = Literal["object", "spatial_temporal", "activity", "relation", "attribute"]
+Span = tuple[int, int]
+Region = tuple[float, float, float, float]
+
+
+class Source(BaseModel):
+    """Where on Kafka a post was read."""
+
+    topic: str
+    partition: int
+    offset: int
+
+
+class Photo(BaseModel):
+    """A photo as it was judged."""
+
+    url: str | None = None
+    path: str | None = None
+    sha256: str = Field(description="Of the file's bytes.")
+
+
+class JudgedPost(BaseModel):
+    """What a moderator needs of the post."""
+
+    text: str
+    author_id: str | None = None
+    url: str | None = None
+    created_at: datetime | None = None
+    images: list[Photo]
+
+
+class Evidence(BaseModel):
+    """One term of the score."""
+
+    kind: ClaimKind | Literal["caption", "earlier_use"]
+    question: str
+    answer: Literal["yes", "no"]
+    weight: float = Field(description="In log-odds. A positive weight accuses.")
+    span: Span | None = Field(description="A half-open range of code points in the post's text.")
+    image: int = Field(description="An index into the post's images.")
+    region: Region | None = Field(
+        None,
+        description="The part of the upright photo that comes closest to the claim, or to its "
+        "rival: left, top, right and bottom, from 0 to 1.",
+    )
+    rival: str | None = Field(None, description="What the photo clearly looks like instead.")
+
+
+class EarlierUse(BaseModel):
+    """Another post with the same photo."""
+
+    post_id: str
+    text: str
+    created_at: datetime | None
+    trusted: bool
+    conflict: bool
+
+
+class Pipeline(BaseModel):
+    """Everything that decides a verdict, apart from the post."""
+
+    fingerprint: str = Field(description="A hash of the other fields.")
+    version: str = Field(description="Cutline's release.")
+    parser: str
+    backbone: str
+    answerer: str
+    ranker: str = Field(description="The method, and a hash of its weights.")
+    threshold: float = Field(description="A score above this is an accusation.")
+
+
+class Verdict(BaseModel):
+    """The judgement of one post, with its evidence. An alert is a verdict that accuses."""
+
+    schema_version: Literal[1] = 1
+    id: str = Field(description="The same for a redelivered post: keep the first.")
+    post_id: str
+    case_id: str = Field(description="Shared by reposts of one photo with one caption.")
+    decided_at: datetime
+    post: JudgedPost
+    verdict: Decision
+    reason: Reason | None = Field(description="Why the verdict is inconclusive.")
+    basis: Literal["pixels", "earlier_post", "archive"] | None = Field(
+        description="What an accusation mainly rests on."
+    )
+    score: float | None = Field(
+        description="The chance of out-of-context at even prior odds. Null if nothing was checked."
+    )
+    bias: float | None = Field(description="With the weights, sums to the score's log-odds.")
+    explanation: str
+    evidence: list[Evidence] = Field(description="Strongest first.")
+    earlier_uses: list[EarlierUse] = []
+    parser: str | None = Field(description="The parser whose graph the claims came from.")
+    pipeline: Pipeline
+    source: Source | None = None

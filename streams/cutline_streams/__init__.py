@@ -1,0 +1,1 @@
+"""Moves posts through the detector: from files or Kafka, in micro-batches, losing none."""

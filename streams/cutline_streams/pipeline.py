@@ -1,0 +1,130 @@
+"""Takes each post through the detector's stages, many at a time.
+
+While one batch is on the device, the posts behind it are fetched, decoded and parsed.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Self
+
+import structlog
+
+from cutline_models import probes
+from cutline_models.detector import Detector, cores
+from cutline_models.errors import BadInput
+from cutline_models.stages import Answers, Case, Prepared, Upload
+from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.post import Image, Post
+from cutline_schemas.verdict import Photo, Verdict
+from cutline_streams.download import Network
+from cutline_streams.fetch import Fetcher
+from cutline_streams.inputs import Input, read_post
+from cutline_streams.load import Load
+from cutline_streams.photo_store import PhotoStore
+from cutline_streams.settings import PipelineSettings
+from cutline_streams.stage import Stage
+
+log = structlog.get_logger()
+
+Outcome = Verdict | DeadLetter
+
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+class Pipeline:
+    """An async context manager: entering it starts the stages and waits until they are warm."""
+
+    def __init__(
+        self, detector: Detector, settings: PipelineSettings, network: Network | None = None
+    ) -> None:
+        self.detector = detector
+        self.load = Load()
+        self.store = PhotoStore(settings.photo_store) if settings.photo_store else None
+        self._settings = settings
+        self._network = network or Network()
+        self._exit = AsyncExitStack()
+        wait, timeout = settings.batch_wait, settings.model_timeout
+        self._prepare: Stage[Upload, Prepared] = Stage(
+            "prepare", detector.preparer, probes.upload, 0, timeout, _ONE_THREAD
+        )
+        self._encode: Stage[Prepared, Answers] = Stage(
+            "encode", detector.encoder, lambda: probes.prepared(detector.sides), wait, timeout, {}
+        )
+        self._decide: Stage[Case, Verdict] = Stage(
+            "decide", detector.decider, probes.case, 0, timeout, _ONE_THREAD
+        )
+
+    async def __aenter__(self) -> Self:
+        stages = (self._prepare, self._encode, self._decide)
+        async with AsyncExitStack() as stack:
+            for stage in stages:
+                stack.callback(stage.close)
+            self.fetcher = Fetcher(self._settings, self.load, self._network)
+            stack.push_async_callback(self.fetcher.close)
+            log.info("loading models")
+            _, device, _ = await asyncio.gather(*(stage.add_process() for stage in stages))
+            self._size(device.is_gpu)
+            spare = cores() - 4 if device.is_gpu else cores() // 8
+            wanted = self._settings.prepare_processes or spare
+            await asyncio.gather(*(self._prepare.add_process() for _ in range(wanted - 1)))
+            log.info("models are warm", device=device.name, batch_size=self.batch_size)
+            self._exit = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._exit.aclose()
+
+    def _size(self, is_gpu: bool) -> None:
+        self.batch_size = self._settings.batch_size or (128 if is_gpu else 16)
+        self._encode.batch_size = self._decide.batch_size = self.batch_size
+        self._prepare.batch_size = min(self.batch_size, 16)
+        # One batch computes, one waits ready, and the others are being fetched and prepared.
+        self.load.limit = self.batch_size * (6 if is_gpu else 3)
+
+    async def judge(self, event: Input, stored: Sequence[str] = ()) -> Outcome:
+        """`stored` has the hashes of the post's photos, to take them from the store if it can."""
+        post_id = None
+        try:
+            fields = event.fields(self._settings.max_post_bytes)
+            post_id = fields.get("id")
+            post = read_post(fields)
+            photos, answers = await self.observe(post, event.folder, stored)
+            return await self._decide(Case(post, photos, answers, event.source))
+        except BadInput as error:
+            return event.dead_letter(error, post_id)
+
+    async def observe(
+        self, post: Post, folder: Path | None, stored: Sequence[str] = ()
+    ) -> tuple[list[Photo], Answers]:
+        """Everything up to the decision, which is all that training needs."""
+        photos, prepared = await self._fetch_and_prepare(post, folder, stored)
+        return photos, await self._encode(prepared)
+
+    async def embed(self, texts: Sequence[str]) -> Answers:
+        """The backbone's embeddings of these very texts, as passages."""
+        return await self._encode(probes.texts(texts))
+
+    async def _fetch_and_prepare(
+        self, post: Post, folder: Path | None, stored: Sequence[str]
+    ) -> tuple[list[Photo], Prepared]:
+        images = list(post.images)
+        for place, sha256 in enumerate(stored[: len(images)]):
+            if self.store and images[place].url and (kept := await self.store.get(sha256)):
+                images[place] = Image(data=kept)
+        files = await self.fetcher.fetch(images, folder)
+        with self.load.holding(photo_bytes=sum(map(len, files))):
+            prepared = await self._prepare(Upload(post.text, post.lang, files))
+            photos = []
+            for image, data in zip(post.images, files, strict=True):
+                sha256 = _hash(data) if len(data) < 1 << 20 else await asyncio.to_thread(_hash, data)
+                photos.append(Photo(url=image.url, path=image.path, sha256=sha256))
+                if self.store and not stored:
+                    await self.store.put(sha256, data)
+        return photos, prepared
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

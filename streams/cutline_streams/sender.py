@@ -1,0 +1,58 @@
+"""Puts posts from a file on the topic."""
+
+import base64
+import json
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from cutline_models.errors import BadInput
+from cutline_schemas.dead_letter import DeadLetter
+from cutline_streams.fetch import read_path
+from cutline_streams.inputs import Input, read_post
+from cutline_streams.load import Load
+from cutline_streams.publisher import Publisher, TooLarge
+
+
+async def send(
+    events: Iterator[Input], publisher: Publisher, topic: str, max_bytes: int
+) -> AsyncIterator[DeadLetter | None]:
+    """For each event in order: None once the broker has it, or why it was not sent."""
+
+    async def one(event: Input) -> DeadLetter | None:
+        post_id = None
+        try:
+            fields = event.fields(max_bytes)
+            post_id = fields.get("id")
+            key = read_post(fields).id
+            await publisher.publish(topic, key, _inlined(fields, event, max_bytes))
+        except TooLarge as error:
+            return event.dead_letter(BadInput("post_too_large", str(error)), post_id)
+        except BadInput as error:
+            return event.dead_letter(error, post_id)
+        return None
+
+    async for result in Load(limit=64).in_order(events, one):
+        yield result
+
+
+def _inlined(fields: dict[str, Any], event: Input, max_bytes: int) -> bytes:
+    """A worker never reads a path, so the file itself travels."""
+    total = len(event.value)
+
+    def count(size: int) -> None:
+        nonlocal total
+        total += size * 4 // 3
+        if total > max_bytes:
+            hint = "give its photos by URL"
+            raise BadInput("post_too_large", f"brings the post past {max_bytes:,} bytes; {hint}")
+
+    images = fields.get("images") or []
+    if not any(image.get("path") for image in images):
+        return event.value
+    for place, image in enumerate(images):
+        try:
+            if path := image.pop("path", None):
+                image["data"] = base64.b64encode(read_path(path, event.folder, count)).decode()
+        except BadInput as error:
+            raise BadInput(error.cause, f"images[{place}] {error}") from None
+    return json.dumps(fields).encode()

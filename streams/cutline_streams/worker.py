@@ -1,0 +1,149 @@
+"""The service: a Faust agent that turns posts into verdicts, and commits only what is done."""
+
+import asyncio
+import tempfile
+from collections import Counter
+from collections.abc import AsyncIterable
+from contextlib import suppress
+from typing import Any
+
+import faust
+import structlog
+from faust.types import TP, Message
+
+from cutline_models.errors import SetupError
+from cutline_schemas.verdict import Source, Verdict
+from cutline_streams.delivery import Delivery
+from cutline_streams.inputs import Input
+from cutline_streams.kafka import ensure_topics
+from cutline_streams.pipeline import Pipeline
+from cutline_streams.publisher import Publisher
+from cutline_streams.registry import record_pipeline
+from cutline_streams.settings import WorkerSettings
+from cutline_streams.transport import Consumer, Transport
+from cutline_streams.window import Window
+
+log = structlog.get_logger()
+
+
+class _App(faust.App):
+    class BootStrategy(faust.App.BootStrategy):
+        enable_web = False
+        enable_kafka_producer = False
+
+    def _new_transport(self) -> Transport:
+        return Transport(self.conf.broker_consumer, self)
+
+
+class Worker:
+    def __init__(self, pipeline: Pipeline, settings: WorkerSettings) -> None:
+        self.counts: Counter[str] = Counter()
+        self._pipeline = pipeline
+        self._settings = settings
+        self._stopping = asyncio.Event()
+        self._error: BaseException | None = None
+
+    def stop(self) -> None:
+        """Take no more posts, finish those in hand, commit, and let `run` return."""
+        self._stopping.set()
+
+    async def run(self) -> None:
+        settings = self._settings
+        topics = [
+            settings.posts_topic,
+            settings.verdicts_topic,
+            settings.alerts_topic,
+            settings.dead_letters_topic,
+            settings.pipelines_topic,
+        ]
+        if len(set(topics)) < len(topics):
+            raise SetupError(f"The five topics need five names, and these are {', '.join(topics)}")
+        await asyncio.to_thread(
+            ensure_topics, settings, topics, settings.partitions, settings.max_post_bytes
+        )
+        with Publisher(settings, None) as publisher, tempfile.TemporaryDirectory() as scratch:
+            async with self._pipeline:
+                await record_pipeline(publisher, settings, self._pipeline.detector)
+                self._delivery = Delivery(publisher, settings)
+                await self._consume(self._app(scratch))
+        log.info("worker stopped", **self.counts)
+        if self._error:
+            raise self._error
+
+    async def _handle(self, message: Message, window: Window[TP]) -> None:
+        """The order that loses nothing: judge, have every output confirmed, then allow a commit."""
+        if message.value is None:
+            kind = "deletion"
+        else:
+            source = Source(topic=message.topic, partition=message.partition, offset=message.offset)
+            event = Input(message.value, source)
+            outcome = await self._pipeline.judge(event)
+            await self._delivery.deliver(event, outcome)
+            kind = outcome.verdict if isinstance(outcome, Verdict) else "dead_letter"
+        window.finish(message.tp, message.offset)
+        self.counts[kind] += 1
+
+    async def _agent(self, stream: Any) -> None:
+        events: AsyncIterable[faust.EventT[Any]] = stream.events()
+        async for event in events:
+            message = event.message
+            if held := self._consumer.take(message):
+                work = self._handle(message, held.window)
+                task = self._pipeline.load.start(work, len(message.value or b""))
+                held.tasks.add(task)
+                task.add_done_callback(held.tasks.discard)
+                task.add_done_callback(self._stop_on_error)
+
+    def _stop_on_error(self, task: asyncio.Future[None]) -> None:
+        """An error here is ours. The post stays uncommitted, for the next worker."""
+        if not task.cancelled() and task.exception():
+            self._error = self._error or task.exception()
+            self.stop()
+
+    async def _consume(self, app: faust.App) -> None:
+        assert isinstance(app.consumer, Consumer)
+        consumer = self._consumer = app.consumer
+        consumer.load = self._pipeline.load
+        running = asyncio.create_task(self._serve(app))
+        running.add_done_callback(self._stop_on_error)
+        try:
+            await self._stopping.wait()
+            consumer.draining = True
+            log.info("draining", posts=len(consumer.held.tasks))
+            if consumer.held.tasks:
+                await asyncio.wait(consumer.held.tasks, timeout=self._settings.drain_timeout)
+            await consumer.force_commit()
+        finally:
+            running.cancel()
+            for task in consumer.held.tasks:
+                task.cancel()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(app.stop(), 10)
+
+    async def _serve(self, app: faust.App) -> None:
+        await app.start()
+        while not (app.crashed or app.should_stop):  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
+        raise SetupError(f"The Kafka consumer stopped: {app.crash_reason!r}")
+
+    def _app(self, scratch: str) -> faust.App:
+        settings = self._settings
+        app = _App(
+            settings.group,
+            broker=[f"kafka://{broker}" for broker in settings.brokers],
+            datadir=scratch,
+            key_serializer="raw",
+            value_serializer="raw",
+            broker_commit_interval=1.0,
+            broker_max_poll_records=self._pipeline.batch_size,
+            broker_session_timeout=settings.session_timeout,
+            stream_buffer_maxsize=1_000_000,
+            stream_recovery_delay=0,
+            stream_wait_empty=False,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,
+            loop=asyncio.get_running_loop(),
+        )
+        app.agent(app.topic(settings.posts_topic), name="judge")(self._agent)
+        return app
