@@ -49,7 +49,9 @@ def main():
         print(f"| {path.stem} | {len(graphs)} | " + " | ".join(f"{s:.2f}" for s in scores) + " |")
         for sentence, theirs, ours in zip(sentences, wanted, found, strict=True):
             if options.misses and theirs != ours:
-                print(f"{sentence}\n  missed {sorted(theirs - ours)}\n  extra {sorted(ours - theirs)}")
+                print(
+                    f"{sentence}\n  missed {sorted(theirs - ours)}\n  extra {sorted(ours - theirs)}"
+                )
 
 
 def keys(amr):

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +32,19 @@ class Checkpoint:
         config: dict[str, Any] = json.loads((self.folder / "config.json").read_text())
         return config
 
+    @cached_property
+    def side(self) -> int:
+        """Of the square that the model takes a photo as."""
+        default = 384 if self.config["model_type"] == "blip" else 224
+        return int(self.config["vision_config"].get("image_size", default))
+
 
 def digest_of(label: str) -> str:
     return label.rpartition("@")[2]
+
+
+def name_of(label: str) -> str:
+    return label.rpartition("@")[0]
 
 
 def locate(name: str) -> Checkpoint:
@@ -41,7 +53,7 @@ def locate(name: str) -> Checkpoint:
     if not _complete(folder):
         raise SetupError(f"{name} needs a config.json and weights in safetensors files")
     shown = folder.resolve().name if Path(name).is_dir() else name
-    return Checkpoint(folder.resolve(), f"{shown}@{_digest(folder)}")
+    return Checkpoint(folder.resolve(), f"{shown}@{sampled_digest(folder.glob('*.safetensors'))}")
 
 
 def _snapshot(name: str) -> Path:
@@ -68,10 +80,10 @@ def _complete(folder: Path) -> bool:
     return all((folder / name).exists() for name in needed)
 
 
-def _digest(folder: Path) -> str:
+def sampled_digest(files: Iterable[Path]) -> str:
     """Hash samples from all through the weights: reading gigabytes would delay every start."""
     digest = hashlib.sha256()
-    for path in sorted(folder.glob("*.safetensors")):
+    for path in sorted(files):
         size = path.stat().st_size
         digest.update(str(size).encode())
         with path.open("rb") as weights:

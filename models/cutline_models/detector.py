@@ -4,66 +4,147 @@ A `Detector` is light and picklable. Each stage loads its own models, in its own
 """
 
 import hashlib
+import json
 import sys
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
 
-from cutline_models.checkpoints import digest_of, locate
+import structlog
+
+from cutline_models.checkpoints import Checkpoint, digest_of, locate, sampled_digest
+from cutline_models.decide import Decider
 from cutline_models.downloads import SPACY_MODEL, SPACY_VERSION, amrlib_folder, spacy_folder
 from cutline_models.errors import SetupError
+from cutline_models.ranker.ranker import SHIPPED, Models, Ranker
 from cutline_models.settings import DetectorSettings
-from cutline_models.stages import Case
+from cutline_schemas.verdict import Pipeline
 
 if TYPE_CHECKING:
     from cutline_models.answerers.cache import Cache
+    from cutline_models.claims.graph import Parser
     from cutline_models.encode import Encoder
     from cutline_models.prepare import Preparer
 
+log = structlog.get_logger()
 
-def cores() -> int:
-    """Those that this process may use, which in a container is its CPU limit."""
-    from joblib import cpu_count
-
-    return int(cpu_count(only_physical_cores=True))
+CLAIM_RULES = 1
+"""Goes up when a change to the claim rules moves scores, so that calibrations are made again."""
 
 
 class Detector:
-    def __init__(self, settings: DetectorSettings, keep_embeddings: bool = False) -> None:
+    """Creating one downloads the models that are missing."""
+
+    def __init__(
+        self, settings: DetectorSettings, ranker: Ranker | None = None, *, training: bool = False
+    ) -> None:
+        """For `training` there is no ranker, and embeddings are kept on disk between runs."""
         self.settings = settings
-        self._keep_embeddings = keep_embeddings
-        self.backbone = locate(settings.backbone)
-        self.answerer = locate(settings.answerer) if settings.answerer else None
-        spacy_folder(settings.cache_dir)
+        self.training = training
+        self.backbone = _checkpoint(settings.backbone, "--backbone", "siglip")
+        self.answerer = None
+        if settings.answerer:
+            self.answerer = _checkpoint(settings.answerer, "--answerer", "blip", "blip-2")
+        self.models = Models(
+            backbone=self.backbone.label,
+            answerer=(self.answerer or self.backbone).label,
+            parser=self._parser_label(),
+        )
+        if not training:
+            self.ranker = ranker or self.load_ranker()
+            self.ranker.check(self.models)
+            self.pipeline = self._describe()
+
+    def load_ranker(self, recalibrating: bool = False) -> Ranker:
+        ranker = Ranker.load(self.settings.ranker or SHIPPED / "cutline.safetensors")
+        if recalibrating:
+            ranker = ranker.made_for(self.models)
+        ranker.check(self.models)
+        calibrated = ranker.card.calibration.made_for or ranker.card.trained_with
+        if calibrated.parser != self.models.parser:
+            log.warning("the threshold was set with another parser: run `cutline calibrate`")
+        return ranker
+
+    def threshold(self, ranker: Ranker) -> float:
+        given = self.settings.threshold
+        return ranker.card.calibration.threshold if given is None else given
 
     @property
     def sides(self) -> set[int]:
-        models = filter(None, [self.backbone, self.answerer])
-        return {model.config["vision_config"].get("image_size", 224) for model in models}
+        return {model.side for model in (self.backbone, self.answerer) if model}
 
     def preparer(self) -> "Preparer":
+        parser: Parser
+        if self.settings.parser == "spacy":
+            # spaCy imports torch if it can, which costs seconds and hundreds of megabytes.
+            modules: dict[str, Any] = sys.modules
+            modules.setdefault("torch", None)
+        from cutline_models.claims.amrlib_parser import AmrlibParser
         from cutline_models.claims.reader import CaptionReader
         from cutline_models.claims.spacy_parser import SpacyParser
         from cutline_models.claims.syntax import Syntax
         from cutline_models.prepare import Preparer
 
-        reader = CaptionReader(Syntax(self.settings.cache_dir), SpacyParser())
+        if self.settings.parser == "spacy":
+            parser = SpacyParser()
+        else:
+            device = None if self.settings.device == "auto" else self.settings.device
+            parser = AmrlibParser(self._amrlib, device)
+        reader = CaptionReader(Syntax(self.settings.cache_dir), parser)
         return Preparer(reader, self.sides, self.settings.max_image_pixels)
 
     def encoder(self) -> "Encoder":
         from cutline_models.answerers.device import Device
-        from cutline_models.answerers.generative import load_answerer
         from cutline_models.answerers.siglip import Siglip
         from cutline_models.encode import Encoder
 
         device = Device(self.settings.device, self.settings.dtype)
-        answerer = load_answerer(self.answerer, device) if self.answerer else None
-        return Encoder(Siglip(self.backbone, device), answerer, self._cache)
+        answerer = None
+        if self.answerer:
+            from cutline_models.answerers.generative import load_answerer
+
+            answerer = load_answerer(self.answerer, device)
+        return Encoder(Siglip(self.backbone, device), answerer, self._cache, device.info)
+
+    def decider(self) -> Decider:
+        return Decider(self.ranker, self.pipeline)
 
     def _cache(self, kind: str) -> "Cache":
         from cutline_models.answerers.cache import DiskCache, RecentCache
 
-        if not self._keep_embeddings:
+        if not self.training:
             return RecentCache(512 if kind == "photos" else self.settings.text_cache)
-        model = self.answerer if kind == "votes" and self.answerer else self.backbone
-        name = f"{digest_of(model.label)}-{kind}.sqlite"
-        return DiskCache(self.settings.cache_dir / "embeddings" / name)
+        model = self.models.answerer if kind == "votes" else self.models.backbone
+        return DiskCache(
+            self.settings.cache_dir / "embeddings" / f"{digest_of(model)}-{kind}.sqlite"
+        )
+
+    def _parser_label(self) -> str:
+        spacy_folder(self.settings.cache_dir)
+        digest = f"{SPACY_MODEL}-{SPACY_VERSION}/rules-{CLAIM_RULES}"
+        if self.settings.parser == "amrlib":
+            self._amrlib = self.settings.amrlib_model or amrlib_folder(self.settings.cache_dir)
+            if not (self._amrlib / "amrlib_meta.json").exists():
+                raise SetupError(
+                    f"{self._amrlib} is not an amrlib model: it has no amrlib_meta.json"
+                )
+            weights = [*self._amrlib.glob("*.safetensors"), *self._amrlib.glob("*model.bin")]
+            digest = f"{sampled_digest(weights)}/{digest}"
+        return f"{self.settings.parser}@{digest}"
+
+    def _describe(self) -> Pipeline:
+        labels = {
+            "version": version("cutline"),
+            **self.models.model_dump(),
+            "ranker": self.ranker.label,
+        }
+        threshold = self.threshold(self.ranker)
+        identity = json.dumps([*map(digest_of, labels.values()), threshold])
+        fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        return Pipeline(fingerprint=fingerprint, threshold=threshold, **labels)
+
+
+def _checkpoint(name: str, flag: str, *model_types: str) -> Checkpoint:
+    checkpoint = locate(name)
+    if (found := checkpoint.config.get("model_type")) not in model_types:
+        raise SetupError(f"{flag} takes a {' or '.join(model_types)} model, and {name} is {found}")
+    return checkpoint

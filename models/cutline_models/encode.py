@@ -4,14 +4,15 @@ import hashlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from cutline_models.answerers.cache import Cache, Result, cached
 from cutline_models.answerers.generative import Query, VisualAnswerer
 from cutline_models.answerers.siglip import Siglip
-from cutline_models.photos import Pixels
+from cutline_models.hardware import DeviceInfo
 from cutline_models.regions import REGIONS
-from cutline_models.stages import Answers, Prepared
+from cutline_models.stages import Answers, Pixels, Prepared
 
 
 class Encoder:
@@ -20,19 +21,29 @@ class Encoder:
         backbone: Siglip,
         answerer: VisualAnswerer | None,
         caches: Callable[[str], Cache],
+        info: DeviceInfo,
     ) -> None:
         """`caches` gives the cache for "photos", "texts" or "votes"."""
+        self.info = info
         self._backbone = backbone
         self._answerer = answerer
         self._photo_cache, self._text_cache = caches("photos"), caches("texts")
         self._vote_cache = caches("votes") if answerer else None
-        # The first pass builds kernels, so it is made before any post waits on it.
-        backbone.embed_photos([np.zeros((backbone.side, backbone.side, 3), np.uint8)])
-        self._width = backbone.embed_texts(["a photo"]).shape[1]
 
     def __call__(self, batch: Sequence[Prepared]) -> list[Answers]:
+        """A batch that does not fit in the GPU's memory is done in halves."""
+        try:
+            return self._encode(batch)
+        except torch.OutOfMemoryError:
+            if len(batch) == 1:
+                raise
+        # Outside the handler, where the traceback no longer holds the failed pass's tensors.
+        torch.cuda.empty_cache()
+        return self(batch[: len(batch) // 2]) + self(batch[len(batch) // 2 :])
+
+    def _encode(self, batch: Sequence[Prepared]) -> list[Answers]:
         """Each distinct photo and text of the batch goes through its tower at most once."""
-        side = self._backbone.side
+        side, width = self._backbone.side, self._backbone.width
         photo_keys = [[_key(pixels[side]) for pixels in post.photos.values()] for post in batch]
         pixels = {
             key: photo
@@ -48,9 +59,9 @@ class Encoder:
             Answers(
                 post.caption,
                 list(post.photos),
-                _stack(photos, keys, len(REGIONS), self._width),
-                _stack(texts, _texts(post)[0], self._width),
-                _stack(texts, _texts(post)[1], self._width),
+                _stack(photos, keys, len(REGIONS), width),
+                _stack(texts, _texts(post)[0], width),
+                _stack(texts, _texts(post)[1], width),
                 post_votes,
             )
             for post, keys, post_votes in zip(batch, photo_keys, votes, strict=True)

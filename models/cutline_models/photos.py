@@ -2,17 +2,14 @@
 
 import io
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import pillow_heif
-from numpy.typing import NDArray
-from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, ImageStat, UnidentifiedImageError
 
 from cutline_models.errors import BadInput
-
-Pixels = dict[int, NDArray[np.uint8]]
-"""A photo as squares, by the side that each model wants."""
+from cutline_models.stages import Pixels
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "BMP", "TIFF")
 MIN_SIDE = 16
@@ -21,12 +18,26 @@ MAX_FRAMES = 50
 pillow_heif.register_heif_opener()
 
 
-def decode(data: bytes, sides: Iterable[int], max_pixels: int) -> Pixels | None:
-    """None for a file that is sound but shows nothing: a blank, a tracking pixel, a thin strip."""
+def decode(data: bytes, sides: Collection[int], max_pixels: int) -> Pixels | None:
+    """The squares that the models take, or None if the photo shows nothing."""
+    image = viewed(data, max(sides), max_pixels)
+    if image is None:
+        return None
+    bilinear = Image.Resampling.BILINEAR
+    return {
+        side: np.asarray(image.resize((side, side), bilinear, reducing_gap=3)) for side in sides
+    }
+
+
+def viewed(data: bytes, side: int, max_pixels: int) -> Image.Image | None:
+    """The first frame that shows something, decoded finely enough for a square of `side`.
+
+    None for a file that is sound but shows nothing: a blank, a tracking pixel, a thin strip.
+    """
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow's, on size and on damaged metadata
-            return _decode(data, sorted(sides), max_pixels)
+            return _first_frame(data, side, max_pixels)
     except Image.DecompressionBombError:
         raise BadInput("image_too_large", f"has more than {max_pixels:,} pixels") from None
     except UnidentifiedImageError:
@@ -38,13 +49,13 @@ def decode(data: bytes, sides: Iterable[int], max_pixels: int) -> Pixels | None:
         raise BadInput("image_unreadable", f"is damaged: {error}") from None
 
 
-def _decode(data: bytes, sides: list[int], max_pixels: int) -> Pixels | None:
+def _first_frame(data: bytes, side: int, max_pixels: int) -> Image.Image | None:
     image = Image.open(io.BytesIO(data), formats=FORMATS)
     if min(image.size) < MIN_SIDE:
         return None
     # A JPEG decodes several times faster at a fraction of its size.
     size = image.size
-    image.draft(None, (2 * sides[-1], 2 * sides[-1]))
+    image.draft(None, (2 * side, 2 * side))
     decoded = 0
     for number, frame in enumerate(ImageSequence.Iterator(image)):
         decoded += max(size[0] * size[1], frame.width * frame.height)
@@ -53,14 +64,8 @@ def _decode(data: bytes, sides: list[int], max_pixels: int) -> Pixels | None:
         if decoded > max_pixels or number == MAX_FRAMES:
             break
         visible = _visible(ImageOps.exif_transpose(frame))
-        squares = {
-            side: np.asarray(
-                visible.resize((side, side), Image.Resampling.BILINEAR, reducing_gap=3)
-            )
-            for side in sides
-        }
-        if squares[sides[0]][::2, ::2].std(axis=(0, 1)).max() > 2:
-            return squares
+        if max(ImageStat.Stat(visible.resize((96, 96), Image.Resampling.NEAREST)).stddev) > 2:
+            return visible
     return None
 
 

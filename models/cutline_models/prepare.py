@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from cutline_models.claims.reader import CaptionReader
 from cutline_models.errors import BadInput
-from cutline_models.photos import Pixels, decode
-from cutline_models.stages import Prepared, Upload
+from cutline_models.photos import decode
+from cutline_models.stages import Pixels, Prepared, Upload
 
 
 class Preparer:

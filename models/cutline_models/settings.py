@@ -18,7 +18,8 @@ class ModelSettings(BaseModel):
     )
     parser: Literal["spacy", "amrlib"] = Field("spacy", description="What makes the AMR graph.")
     amrlib_model: Path | None = Field(
-        None, description="An amrlib model's folder. Default: the one that `cutline models` fetched."
+        None,
+        description="An amrlib model's folder. Default: the one that `cutline models` fetched.",
     )
     device: str = Field(
         "auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N."

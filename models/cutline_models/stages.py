@@ -9,6 +9,9 @@ from cutline_models.claims.claim import Caption
 from cutline_schemas.post import Post
 from cutline_schemas.verdict import Photo, Source
 
+Pixels = dict[int, NDArray[np.uint8]]
+"""A photo as squares, by the side that each model wants."""
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -22,7 +25,7 @@ class Upload:
 @dataclass(frozen=True)
 class Prepared:
     caption: Caption
-    photos: dict[int, dict[int, NDArray[np.uint8]]]
+    photos: dict[int, Pixels]
     """Pixels by the photo's place in the post. Photos that show nothing are left out."""
 
 

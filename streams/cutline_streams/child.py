@@ -41,7 +41,13 @@ class Child:
         self._connection, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(  # noqa: ASYNC220
-                [sys.executable, "-P", "-c", f"import {__name__} as child; child.main()", str(theirs.fileno())],
+                [
+                    sys.executable,
+                    "-P",
+                    "-c",
+                    f"import {__name__} as child; child.main()",
+                    str(theirs.fileno()),
+                ],
                 stdin=subprocess.PIPE,
                 stdout=2,  # The parent's stdout is for results alone.
                 pass_fds=[theirs.fileno()],

@@ -8,7 +8,6 @@ from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.verdict import Verdict
 from cutline_streams.inputs import Input
-from cutline_streams.pipeline import Outcome
 from cutline_streams.publisher import Publisher, TooLarge
 from cutline_streams.settings import KafkaSettings
 
@@ -20,7 +19,7 @@ class Delivery:
         self._publisher = publisher
         self._settings = settings
 
-    async def deliver(self, event: Input, outcome: Outcome) -> None:
+    async def deliver(self, event: Input, outcome: Verdict | DeadLetter) -> None:
         """Return once the broker has confirmed every output of the event. Otherwise raise."""
         if isinstance(outcome, Verdict):
             try:

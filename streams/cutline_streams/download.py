@@ -98,7 +98,7 @@ class Downloader:
         )
 
     def _public_socket(self, address_info: aiohttp.AddrInfoType) -> socket.socket:
-        """The check is on the very address being dialled, so a second DNS answer cannot dodge it."""
+        """The check is on the address being dialled, so a second DNS answer cannot dodge it."""
         family, kind, protocol, _, address = address_info
         if not self._network.is_public(address[0]):
             raise PermissionError(errno.EACCES, "not a public address")

@@ -40,7 +40,7 @@ class Fetcher:
         self._downloader = Downloader(settings, network)
         self._hosts: WeakValueDictionary[str, _Host] = WeakValueDictionary()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._downloader.close()
 
     async def fetch(self, images: Sequence[Image], folder: Path | None) -> list[bytes]:
@@ -89,7 +89,9 @@ class Fetcher:
         """
         own = own_host(url, self._settings.own_hosts)
         name = own or f"{url.host}:{url.port}"
-        host = self._hosts.setdefault(name, _Host(asyncio.Semaphore(self._settings.fetches_per_host)))
+        host = self._hosts.setdefault(
+            name, _Host(asyncio.Semaphore(self._settings.fetches_per_host))
+        )
         deadline = monotonic() + self._settings.fetch_deadline
         waits, successes, strikes = delays(), host.successes, 0
         while True:
@@ -104,7 +106,9 @@ class Fetcher:
                         return body
                 except Unavailable as error:
                     if own and not host.failure:
-                        log.error("own image host is failing, its posts wait", host=own, why=str(error))
+                        log.error(
+                            "own image host is failing, its posts wait", host=own, why=str(error)
+                        )
                     failure = host.failure = str(error)
             strikes, successes = strikes + (host.successes > successes), host.successes
             if monotonic() > deadline and (not own or strikes >= 3):
@@ -137,7 +141,7 @@ class Fetcher:
 def read_path(path: str, folder: Path | None, count: Callable[[int], None]) -> bytes:
     if folder is None:
         raise BadInput("image_forbidden", "is a path, which is never read for a post off a topic")
-    file = folder / path.replace("\\", "/")
+    file = resolve(path, folder)
     try:
         if not file.is_file():
             raise BadInput("image_unavailable", f"is not a file: {file}")
@@ -145,6 +149,11 @@ def read_path(path: str, folder: Path | None, count: Callable[[int], None]) -> b
         return file.read_bytes()
     except OSError as error:
         raise BadInput("image_unavailable", f"could not be read: {error}") from None
+
+
+def resolve(path: str, folder: Path) -> Path:
+    """A path that was typed on Windows works too."""
+    return (folder / path.replace("\\", "/")).absolute()
 
 
 def _url(image: Image) -> URL:

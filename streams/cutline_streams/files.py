@@ -63,7 +63,9 @@ def _header(top: list[str], path: Path) -> tuple[int, str, list[str]]:
     """The header is the first line that names the columns: a title may stand above it."""
     for start, line in enumerate(top):
         for delimiter in _DELIMITERS:
-            names = [_name(cell) for cell in next(csv.reader(io.StringIO(line), delimiter=delimiter), [])]
+            names = [
+                _name(cell) for cell in next(csv.reader(io.StringIO(line), delimiter=delimiter), [])
+            ]
             if {"id", "text"} <= set(names) and any(map(_IMAGE_COLUMN.fullmatch, names)):
                 return start, delimiter, names
     raise SetupError(f"{path} needs a header row with the columns id, text and image")

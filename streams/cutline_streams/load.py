@@ -1,7 +1,7 @@
 """Keeps the posts in hand within bounds, so that memory stays flat whatever the backlog."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -63,7 +63,7 @@ class Load:
 
     async def in_order(
         self, events: Iterator[Input], work: Callable[[Input], Awaitable[Result]]
-    ) -> AsyncIterator[Result]:
+    ) -> AsyncGenerator[Result, None]:
         """Work on many events at once, and give their results in the events' order.
 
         `events` may block, as a pipe does: it is read on a thread.
@@ -88,4 +88,3 @@ class Load:
             while not started.empty():
                 if task := started.get_nowait():
                     task.cancel()
-

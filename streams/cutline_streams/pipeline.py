@@ -8,19 +8,20 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import structlog
 
 from cutline_models import probes
-from cutline_models.detector import Detector, cores
+from cutline_models.detector import Detector
 from cutline_models.errors import BadInput
+from cutline_models.hardware import cores
 from cutline_models.stages import Answers, Case, Prepared, Upload
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.post import Image, Post
-from cutline_schemas.verdict import Photo, Verdict
+from cutline_schemas.verdict import Photo, Source, Verdict
 from cutline_streams.download import Network
-from cutline_streams.fetch import Fetcher
+from cutline_streams.fetch import Fetcher, resolve
 from cutline_streams.inputs import Input, read_post
 from cutline_streams.load import Load
 from cutline_streams.photo_store import PhotoStore
@@ -38,12 +39,17 @@ class Pipeline:
     """An async context manager: entering it starts the stages and waits until they are warm."""
 
     def __init__(
-        self, detector: Detector, settings: PipelineSettings, network: Network | None = None
+        self,
+        detector: Detector,
+        settings: PipelineSettings,
+        network: Network | None = None,
+        keep_photos: bool = True,
     ) -> None:
         self.detector = detector
         self.load = Load()
+        self._keep_photos = keep_photos and not detector.training
         self.store = PhotoStore(settings.photo_store) if settings.photo_store else None
-        self._settings = settings
+        self.settings = settings
         self._network = network or Network()
         self._exit = AsyncExitStack()
         wait, timeout = settings.batch_wait, settings.model_timeout
@@ -58,17 +64,19 @@ class Pipeline:
         )
 
     async def __aenter__(self) -> Self:
-        stages = (self._prepare, self._encode, self._decide)
+        stages: list[Stage[Any, Any]] = [self._encode, self._prepare]
+        if not self.detector.training:
+            stages.append(self._decide)
         async with AsyncExitStack() as stack:
             for stage in stages:
                 stack.callback(stage.close)
-            self.fetcher = Fetcher(self._settings, self.load, self._network)
-            stack.push_async_callback(self.fetcher.close)
+            self.fetcher = Fetcher(self.settings, self.load, self._network)
+            stack.push_async_callback(self.fetcher.aclose)
             log.info("loading models")
-            _, device, _ = await asyncio.gather(*(stage.add_process() for stage in stages))
+            device, *_ = await asyncio.gather(*(stage.add_process() for stage in stages))
             self._size(device.is_gpu)
             spare = cores() - 4 if device.is_gpu else cores() // 8
-            wanted = self._settings.prepare_processes or spare
+            wanted = self.settings.prepare_processes or spare
             await asyncio.gather(*(self._prepare.add_process() for _ in range(wanted - 1)))
             log.info("models are warm", device=device.name, batch_size=self.batch_size)
             self._exit = stack.pop_all()
@@ -78,7 +86,7 @@ class Pipeline:
         await self._exit.aclose()
 
     def _size(self, is_gpu: bool) -> None:
-        self.batch_size = self._settings.batch_size or (128 if is_gpu else 16)
+        self.batch_size = self.settings.batch_size or (128 if is_gpu else 16)
         self._encode.batch_size = self._decide.batch_size = self.batch_size
         self._prepare.batch_size = min(self.batch_size, 16)
         # One batch computes, one waits ready, and the others are being fetched and prepared.
@@ -88,13 +96,21 @@ class Pipeline:
         """`stored` has the hashes of the post's photos, to take them from the store if it can."""
         post_id = None
         try:
-            fields = event.fields(self._settings.max_post_bytes)
+            fields = event.fields(self.settings.max_post_bytes)
             post_id = fields.get("id")
-            post = read_post(fields)
-            photos, answers = await self.observe(post, event.folder, stored)
-            return await self._decide(Case(post, photos, answers, event.source))
+            return await self.verdict(read_post(fields), event.folder, event.source, stored)
         except BadInput as error:
             return event.dead_letter(error, post_id)
+
+    async def verdict(
+        self,
+        post: Post,
+        folder: Path | None,
+        source: Source | None = None,
+        stored: Sequence[str] = (),
+    ) -> Verdict:
+        photos, answers = await self.observe(post, folder, stored)
+        return await self._decide(Case(post, photos, answers, source))
 
     async def observe(
         self, post: Post, folder: Path | None, stored: Sequence[str] = ()
@@ -119,9 +135,12 @@ class Pipeline:
             prepared = await self._prepare(Upload(post.text, post.lang, files))
             photos = []
             for image, data in zip(post.images, files, strict=True):
-                sha256 = _hash(data) if len(data) < 1 << 20 else await asyncio.to_thread(_hash, data)
-                photos.append(Photo(url=image.url, path=image.path, sha256=sha256))
-                if self.store and not stored:
+                sha256 = (
+                    _hash(data) if len(data) < 1 << 20 else await asyncio.to_thread(_hash, data)
+                )
+                path = str(resolve(image.path, folder)) if image.path and folder else None
+                photos.append(Photo(url=image.url, path=path, sha256=sha256))
+                if self.store and self._keep_photos:
                     await self.store.put(sha256, data)
         return photos, prepared
 

@@ -1,15 +1,23 @@
 """Reads topics without a consumer group, so that no worker's offsets are touched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import groupby
 from typing import Self
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+import structlog
+from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
+from pydantic import TypeAdapter, ValidationError
 
 from cutline_models.errors import SetupError
+from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.verdict import Source, Verdict
 from cutline_streams.kafka import client_config, existing_topics
 from cutline_streams.settings import KafkaSettings
 
+log = structlog.get_logger()
+
+OUTCOME: TypeAdapter[Verdict | DeadLetter] = TypeAdapter(Verdict | DeadLetter)
 Offsets = dict[int, int]
 """By partition."""
 
@@ -30,7 +38,7 @@ class TopicReader:
                 "group.id": f"{settings.group}.reader",  # Required, but never joined.
                 "enable.auto.commit": False,
                 "enable.partition.eof": True,
-                "auto.offset.reset": "earliest",
+                "auto.offset.reset": "error",
                 "isolation.level": "read_committed",
                 "fetch.wait.max.ms": 100,
                 "fetch.queue.backoff.ms": 10,
@@ -67,6 +75,7 @@ class TopicReader:
         """The records from `start` up to `end`. Without an end, this follows the topic."""
         unread = {p for p in start if end is None or start[p] < end[p]}
         self._consumer.assign([TopicPartition(self.topic, p, start[p]) for p in unread])
+        self._consumer.resume([TopicPartition(self.topic, p) for p in unread])
         silence = 0.0
         while unread:
             message = self._consumer.poll(0.5)
@@ -77,12 +86,37 @@ class TopicReader:
                 continue
             error, offset = message.error(), message.offset() or 0
             if error and error.code() != KafkaError._PARTITION_EOF:
-                raise KafkaException(error)
+                raise SetupError(f"Topic {self.topic} could not be read on: {error.str()}")
             if not error and (end is None or offset < end[partition]):
                 yield message
             if end is not None and (error or offset + 1 >= end[partition]):
                 unread.discard(partition)
                 self._consumer.pause([TopicPartition(self.topic, partition)])
 
+    def pick(self, wanted: Iterable[tuple[int, int]]) -> Iterator[Message]:
+        """The records at these partitions and offsets, where the topic still has them."""
+        first, end = self.bounds()
+        kept = {(p, offset) for p, offset in wanted if first.get(p, 0) <= offset < end.get(p, 0)}
+        # Records that lie close together are read in one go.
+        for (partition, _), run in groupby(sorted(kept), lambda at: (at[0], at[1] // 200)):
+            offsets = [offset for _, offset in run]
+            for message in self.read({partition: offsets[0]}, {partition: offsets[-1] + 1}):
+                if (partition, message.offset()) in kept:
+                    yield message
+
     def everything(self) -> Iterator[Message]:
         return self.read(*self.bounds())
+
+
+def source_of(message: Message) -> Source:
+    topic, partition, offset = message.topic(), message.partition(), message.offset()
+    return Source(topic=topic or "", partition=partition or 0, offset=offset or 0)
+
+
+def outcomes(messages: Iterable[Message]) -> Iterator[tuple[Source, Verdict | DeadLetter]]:
+    """The verdicts and dead letters among the records, each with where it lies."""
+    for message in messages:
+        try:
+            yield source_of(message), OUTCOME.validate_json(message.value() or b"")
+        except ValidationError:
+            log.warning("not a verdict or a dead letter", **source_of(message).model_dump())

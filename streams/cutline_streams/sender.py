@@ -7,16 +7,21 @@ from typing import Any
 
 from cutline_models.errors import BadInput
 from cutline_schemas.dead_letter import DeadLetter
+from cutline_streams.delivery import Delivery
 from cutline_streams.fetch import read_path
 from cutline_streams.inputs import Input, read_post
 from cutline_streams.load import Load
 from cutline_streams.publisher import Publisher, TooLarge
+from cutline_streams.settings import KafkaSettings
 
 
 async def send(
-    events: Iterator[Input], publisher: Publisher, topic: str, max_bytes: int
+    events: Iterator[Input], publisher: Publisher, settings: KafkaSettings, max_bytes: int
 ) -> AsyncIterator[DeadLetter | None]:
-    """For each event in order: None once the broker has it, or why it was not sent."""
+    """For each event in order: None once the broker has it, or else its dead letter.
+
+    A dead letter goes to its topic too, so that every line of the file is accounted for there.
+    """
 
     async def one(event: Input) -> DeadLetter | None:
         post_id = None
@@ -24,12 +29,14 @@ async def send(
             fields = event.fields(max_bytes)
             post_id = fields.get("id")
             key = read_post(fields).id
-            await publisher.publish(topic, key, _inlined(fields, event, max_bytes))
+            await publisher.publish(settings.posts_topic, key, _inlined(fields, event, max_bytes))
+            return None
         except TooLarge as error:
-            return event.dead_letter(BadInput("post_too_large", str(error)), post_id)
+            letter = event.dead_letter(BadInput("post_too_large", str(error)), post_id)
         except BadInput as error:
-            return event.dead_letter(error, post_id)
-        return None
+            letter = event.dead_letter(error, post_id)
+        await Delivery(publisher, settings).deliver(event, letter)
+        return letter
 
     async for result in Load(limit=64).in_order(events, one):
         yield result

@@ -74,6 +74,11 @@ class KafkaSettings(BaseModel):
     group: str = Field("cutline", min_length=1, description="The workers' consumer group.")
     connect_timeout: PositiveFloat = Field(10, description="Seconds to reach Kafka at the start.")
 
+    @property
+    def topics(self) -> list[str]:
+        outputs = [self.verdicts_topic, self.alerts_topic, self.dead_letters_topic]
+        return [self.posts_topic, *outputs, self.pipelines_topic]
+
 
 class ConsumerSettings(BaseModel):
     partitions: PositiveInt = Field(

@@ -123,7 +123,9 @@ class Consumer(driver.Consumer):
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         self.stop_flow()
         if self.held.tasks:  # A short grace spares most duplicates.
-            await asyncio.wait(self.held.tasks, timeout=min(5, self.app.conf.broker_session_timeout / 3))
+            await asyncio.wait(
+                self.held.tasks, timeout=min(5, self.app.conf.broker_session_timeout / 3)
+            )
         await self.force_commit()
         dropped, self.held = self.held, Assignment()
         for task in dropped.tasks:
@@ -148,7 +150,7 @@ class Consumer(driver.Consumer):
         return True
 
     async def perform_seek(self) -> None:
-        """aiokafka starts each assignment at its committed offsets, and nothing is dropped later."""
+        """aiokafka starts each assignment at its committed offsets, and nothing is dropped."""
 
     def on_buffer_full(self, tp: TP) -> None:
         """`getmany` holds back instead."""

@@ -49,13 +49,7 @@ class Worker:
 
     async def run(self) -> None:
         settings = self._settings
-        topics = [
-            settings.posts_topic,
-            settings.verdicts_topic,
-            settings.alerts_topic,
-            settings.dead_letters_topic,
-            settings.pipelines_topic,
-        ]
+        topics = settings.topics
         if len(set(topics)) < len(topics):
             raise SetupError(f"The five topics need five names, and these are {', '.join(topics)}")
         await asyncio.to_thread(

@@ -44,7 +44,11 @@ def jars():
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(POM, folder)
         fetch = ["dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=."]
-        home = {} if java() == Path(shutil.which("java") or "").resolve() else {"JAVA_HOME": str(java().parents[1])}
+        home = (
+            {}
+            if java() == Path(shutil.which("java") or "").resolve()
+            else {"JAVA_HOME": str(java().parents[1])}
+        )
         maven = [program("mvn", "maven"), "-q", "-B", *fetch]
         subprocess.run(maven, cwd=folder, env={**os.environ, **home}, check=True)
         (folder / "complete").touch()
@@ -78,7 +82,9 @@ class Broker:
         }
         self._config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
         storage = ["format", "-t", "Y3V0bGluZS10ZXN0LWlkMQ", "-c", self._config]
-        subprocess.run(self._java("kafka.tools.StorageTool", *storage), check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            self._java("kafka.tools.StorageTool", *storage), check=True, stdout=subprocess.DEVNULL
+        )
 
     def start(self):
         with self.log.open("a") as log:
@@ -105,7 +111,11 @@ class Broker:
 def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="cutline-kafka-") as folder:
-        properties = {"auto.create.topics.enable": "true", "num.partitions": 6, "message.max.bytes": 33_000_000}
+        properties = {
+            "auto.create.topics.enable": "true",
+            "num.partitions": 6,
+            "message.max.bytes": 33_000_000,
+        }
         broker = Broker(Path(folder), 9092, properties).start()
         print(f"Kafka is on {broker.address}. Ctrl-C stops it and removes its data.", flush=True)
         try:

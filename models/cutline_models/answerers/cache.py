@@ -58,7 +58,9 @@ class DiskCache:
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._database = sqlite3.connect(path, timeout=60)
-        self._database.execute("CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, npy BLOB)")
+        self._database.execute(
+            "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, npy BLOB)"
+        )
 
     def get(self, key: str) -> Result | None:
         row = self._database.execute("SELECT npy FROM results WHERE key = ?", [key]).fetchone()

@@ -6,6 +6,7 @@ import transformers
 from numpy.typing import NDArray
 
 from cutline_models.errors import SetupError
+from cutline_models.hardware import DeviceInfo, cores
 
 
 class Device:
@@ -19,10 +20,10 @@ class Device:
         if self.is_gpu and (self.place.index or 0) >= torch.cuda.device_count():
             raise SetupError(f"--device is {name}, but PyTorch sees no such GPU")
         self.dtype: torch.dtype = self._fastest() if dtype == "auto" else getattr(torch, dtype)
-
-    def __str__(self) -> str:
-        name = torch.cuda.get_device_name(self.place) if self.is_gpu else "cpu"
-        return f"{name}, {str(self.dtype).removeprefix('torch.')}"
+        model = torch.cuda.get_device_name(self.place) if self.is_gpu else "cpu"
+        self.info = DeviceInfo(f"{model}, {str(self.dtype).removeprefix('torch.')}", self.is_gpu)
+        # torch counts the host's cores, which oversubscribes a container.
+        torch.set_num_threads(1 if self.is_gpu else min(torch.get_num_threads(), cores()))
 
     def _fastest(self) -> torch.dtype:
         if self.is_gpu:

@@ -100,7 +100,9 @@ class Blip2(VisualAnswerer):
         tokens = self._tokens([f"Question: {question} Answer:" for question in questions])
         photo = self._model.get_image_features(pixels).pooler_output.expand(len(questions), -1, -1)
         inputs = {
-            "inputs_embeds": torch.cat([photo, language.get_input_embeddings()(tokens.input_ids)], 1),
+            "inputs_embeds": torch.cat(
+                [photo, language.get_input_embeddings()(tokens.input_ids)], 1
+            ),
             "attention_mask": torch.cat(
                 [tokens.attention_mask.new_ones(photo.shape[:2]), tokens.attention_mask], 1
             ),

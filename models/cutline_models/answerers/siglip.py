@@ -22,7 +22,10 @@ class Siglip:
         self._vision = model.vision_model
         self._text = model.text_model
         self.side: int = model.config.vision_config.image_size
-        self._outside = _outside(self.side // model.config.vision_config.patch_size).to(device.place)
+        self.width: int = model.config.vision_config.hidden_size
+        self._outside = _outside(self.side // model.config.vision_config.patch_size).to(
+            device.place
+        )
         # The text tower was trained on lower case, padded to its full length, with no mask.
         # With anything else its embeddings are little better than those of unrelated texts.
         length = model.config.text_config.max_position_embeddings
@@ -64,7 +67,10 @@ def _outside(grid: int) -> torch.Tensor:
     centres = (torch.arange(grid) + 0.5) / grid
     y, x = (axis.flatten() for axis in torch.meshgrid(centres, centres, indexing="ij"))
     return torch.stack(
-        [(x < left) | (y < top) | (x > right) | (y > bottom) for left, top, right, bottom in REGIONS]
+        [
+            (x < left) | (y < top) | (x > right) | (y > bottom)
+            for left, top, right, bottom in REGIONS
+        ]
     )
 
 

@@ -1,7 +1,6 @@
 """Ties the nodes of a graph from elsewhere, such as amrlib's, to the caption's words."""
 
 import calendar
-import os
 import re
 
 import penman
@@ -60,4 +59,4 @@ def _likeness(key: str, token: Token) -> int:
     if key == "child" and {"kid", "kids"} & set(parts):
         return 2
     stem = max(len(key) - 2, min(len(key), 4), 3)
-    return int(any(len(os.path.commonprefix([key, part])) >= stem for part in parts))
+    return int(len(key) >= stem and any(part.startswith(key[:stem]) for part in parts))

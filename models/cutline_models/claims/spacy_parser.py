@@ -237,7 +237,9 @@ def _is_negated(token: Token) -> bool:
             return True
     if token.dep_ in ("pobj", "pcomp"):
         before = token.doc[max(token.head.i - 1, 0)]
-        return token.head.lower_ == "without" or (before.lower_ == "not" and before.head == token.head)
+        return token.head.lower_ == "without" or (
+            before.lower_ == "not" and before.head == token.head
+        )
     if token.dep_ == "conj" and not any(child.dep_ in (*_SUBJECTS, "det") for child in token.lefts):
         joined = any(child.lower_ in ("or", "nor") for child in token.head.children)
         return joined and _is_negated(token.head)

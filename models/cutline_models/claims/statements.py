@@ -101,7 +101,9 @@ def _activities_and_relations(amr: Amr, node: str) -> Iterator[Claim]:
         return
     subjects = by_role[roles[0]]
     doers = [amr.words[subject] for subject in subjects]
-    objects = [child for child in by_role[roles[1]] if amr.words[child] not in doers] if roles[1:] else []
+    objects = (
+        [child for child in by_role[roles[1]] if amr.words[child] not in doers] if roles[1:] else []
+    )
     if verb.lemma == "show" and not objects:
         return
     if not objects and doers[0].span < verb.span:

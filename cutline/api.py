@@ -1,0 +1,117 @@
+"""The Python API."""
+
+import asyncio
+import base64
+import json
+import os
+import threading
+from collections.abc import Awaitable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from cutline.logs import default_logging
+from cutline.settings import load_settings
+from cutline_models.detector import Detector
+from cutline_models.errors import BadInput, SetupError
+from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.post import Post
+from cutline_schemas.verdict import Verdict
+from cutline_streams.files import image_field, read_posts
+from cutline_streams.inputs import Input, read_post
+from cutline_streams.pipeline import Pipeline
+
+__all__ = ["BadInput", "Cutline", "DeadLetter", "Post", "SetupError", "Verdict"]
+
+Photo = str | os.PathLike[str] | bytes
+"""A path, a URL, or a file's bytes."""
+Result = TypeVar("Result")
+
+
+class Cutline:
+    """The detector, with its models loaded until `close` or the end of a `with` block.
+
+    It takes any setting as a keyword argument. Calls from several threads share micro-batches.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        default_logging()
+        loaded = load_settings(**settings)
+        self._pipeline = Pipeline(Detector(loaded), loaded)
+        # A loop of its own lets this work in a notebook, or beside the caller's own loop.
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        try:
+            self._wait(self._pipeline.__aenter__())
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def check(
+        self, photo: Photo | Sequence[Photo], caption: str, lang: str | None = None
+    ) -> Verdict:
+        """Judge one photo, or an album, under a caption. Raises `BadInput` if it cannot be read."""
+        photos = [photo] if isinstance(photo, str | os.PathLike | bytes) else photo
+        images = [
+            {"data": each} if isinstance(each, bytes) else {image_field(str(each)): str(each)}
+            for each in photos
+        ]
+        post = read_post({"id": "check", "text": caption, "lang": lang, "images": images})
+        return self._wait(self._pipeline.verdict(post, Path()))
+
+    def scan(
+        self, posts: str | os.PathLike[str] | Iterable[Post | Mapping[str, Any]]
+    ) -> Iterator[Verdict | DeadLetter]:
+        """One outcome for each post, in order, from a file of posts or from an iterable.
+
+        The posts are taken to be the caller's own: a `path` in one is read from the disk.
+        """
+        events = (
+            read_posts(Path(posts)) if isinstance(posts, str | os.PathLike) else map(_event, posts)
+        )
+        outcomes = self._pipeline.load.in_order(events, self._pipeline.judge)
+        try:
+            while outcome := self._wait(anext(outcomes, None)):
+                yield outcome
+        finally:
+            if self._thread.is_alive() and not outcomes.ag_running:  # type: ignore[attr-defined]
+                self._wait(outcomes.aclose())
+
+    def close(self) -> None:
+        async def stop() -> None:
+            others = asyncio.all_tasks() - {asyncio.current_task()}
+            for task in others:
+                task.cancel()
+            await asyncio.gather(*others, return_exceptions=True)
+            await self._pipeline.__aexit__()
+
+        if self._thread.is_alive():
+            self._wait(stop())
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    def _wait(self, work: Awaitable[Result]) -> Result:
+        async def run() -> Result:
+            return await work
+
+        if not self._thread.is_alive():
+            raise SetupError("This Cutline is closed")
+        return asyncio.run_coroutine_threadsafe(run(), self._loop).result()
+
+
+def _event(post: Post | Mapping[str, Any]) -> Input:
+    value = post.model_dump_json() if isinstance(post, Post) else json.dumps(post, default=_plain)
+    return Input(value.encode(), folder=Path())
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return dict(value) if isinstance(value, Mapping) else str(value)

@@ -1,0 +1,33 @@
+"""The `cutline` command. Each command imports what it needs only when it runs."""
+
+import click
+
+from cutline.commands import audit, demo, judge, stream, training
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="cutline")
+def main() -> None:
+    """Flags posts that pair a real photo with a caption that does not belong to it.
+
+    Each setting is a flag or a variable: --batch-size is CUTLINE_BATCH_SIZE.
+    """
+
+
+for command in (
+    demo.demo,
+    judge.check,
+    judge.scan,
+    judge.models,
+    stream.worker,
+    stream.send,
+    stream.tail,
+    audit.replay,
+    audit.redrive,
+    audit.report,
+    audit.pipelines,
+    training.train,
+    training.evaluate,
+    training.calibrate,
+):
+    main.add_command(command)

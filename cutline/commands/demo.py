@@ -1,0 +1,108 @@
+"""The whole stream path, on librdkafka's in-process cluster."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from cutline.commands.base import command
+from cutline.settings import Settings
+from cutline.terminal import show
+from cutline_models.errors import SetupError
+from cutline_models.settings import DetectorSettings
+from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.verdict import Verdict
+from cutline_streams.settings import WorkerSettings
+
+_PHOTOS = {
+    "rocket": ("skimage", "data/rocket.jpg"),
+    "astronaut": ("skimage", "data/astronaut.png"),
+    "cat": ("skimage", "data/chelsea.png"),
+    "coffee": ("skimage", "data/coffee.png"),
+    "temple": ("sklearn", "datasets/images/china.jpg"),
+}
+_POSTS = [
+    ("rocket", "A SpaceX rocket stands on the launch pad at Cape Canaveral"),
+    ("rocket", "Floods sweep away cars in Valencia today #BreakingNews"),
+    ("astronaut", "NASA astronaut poses in her orange suit beside a model of the shuttle"),
+    ("cat", "Photo shows a police dog that rescued two hikers in Colorado"),
+    ("temple", "A pagoda overlooks the lake at the Summer Palace in Beijing"),
+    ("temple", "Firefighters battle a wildfire near Athens"),
+    ("coffee", "Me trying to survive until Friday 😩"),
+]
+
+
+def bundled_photo(name: str) -> Path:
+    """A freely licensed photo that one of the dependencies ships."""
+    package, path = _PHOTOS[name]
+    spec = find_spec(package)
+    assert spec and spec.origin
+    return Path(spec.origin).parent / path
+
+
+@command(DetectorSettings)
+async def demo(settings: Settings) -> None:
+    """Run posts through a worker on an embedded broker, with nothing to set up."""
+    import asyncio
+
+    from cutline_models.detector import Detector
+    from cutline_streams.inputs import Input
+    from cutline_streams.pipeline import Pipeline
+    from cutline_streams.publisher import Publisher
+    from cutline_streams.reader import TopicReader, outcomes
+    from cutline_streams.sender import send
+    from cutline_streams.threads import from_thread
+    from cutline_streams.worker import Worker
+
+    posts = [
+        {"id": f"{number}-{photo}", "text": text, "images": [{"path": str(bundled_photo(photo))}]}
+        for number, (photo, text) in enumerate(_POSTS, 1)
+    ]
+
+    def published(topic: str, follow: bool) -> Iterator[Verdict | DeadLetter]:
+        with TopicReader(kafka, topic) as reader:
+            start, end = reader.bounds()
+            for _, outcome in islice(
+                outcomes(reader.read(start, None if follow else end)), len(posts)
+            ):
+                yield outcome
+
+    async def all_judged() -> list[Verdict | DeadLetter]:
+        try:
+            return [each async for each in from_thread(published(kafka.verdicts_topic, True))]
+        finally:
+            service.stop()
+
+    with _embedded_cluster() as kafka:
+        with Publisher(kafka, 30) as publisher:
+            events = (Input(json.dumps(post).encode(), folder=Path()) for post in posts)
+            async for letter in send(events, publisher, kafka, kafka.max_post_bytes):
+                if letter:
+                    raise SetupError(f"A post of the demo was not sent: {letter.message}")
+        service = Worker(Pipeline(Detector(settings), kafka), kafka)
+        verdicts, _ = await asyncio.gather(all_judged(), service.run())
+        alerts = {alert.post_id for alert in published(kafka.alerts_topic, False)}
+    for heading, wanted in (("Let through", False), ("On the alerts topic", True)):
+        chosen = [verdict for verdict in verdicts if (verdict.post_id in alerts) == wanted]
+        click.secho(f"\n{heading}: {len(chosen)} of {len(posts)} posts", bold=True)
+        for verdict in sorted(chosen, key=lambda verdict: verdict.post_id or ""):
+            show(verdict)
+
+
+@contextmanager
+def _embedded_cluster() -> Iterator[WorkerSettings]:
+    """The cluster lives as long as the client that asked for it. It keeps only a few megabytes."""
+    from confluent_kafka import Producer
+
+    host = Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    (broker,) = host.list_topics(timeout=10).brokers.values()
+    kafka = WorkerSettings(
+        brokers=[f"{broker.host}:{broker.port}"], session_timeout=6, prepare_processes=1
+    )
+    for topic in kafka.topics:
+        host.list_topics(topic, timeout=10)  # It has no admin API, but asking creates a topic.
+    yield kafka

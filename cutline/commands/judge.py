@@ -1,0 +1,63 @@
+"""Commands that judge posts without Kafka."""
+
+from pathlib import Path
+
+import click
+
+from cutline.commands.base import FILE, command
+from cutline.settings import Settings
+from cutline.terminal import print_json, progress, show
+from cutline_models.settings import DetectorSettings, ModelSettings
+from cutline_streams.settings import FetchSettings, PipelineSettings
+
+
+@command(DetectorSettings, FetchSettings)
+@click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
+@click.argument("caption")
+@click.option("--json", "as_json", is_flag=True, help="Print the verdict event.")
+def check(settings: Settings, images: tuple[str, ...], caption: str, as_json: bool) -> None:
+    """Judge one photo and its caption.
+
+    IMAGE is a file or a URL. Several of them are one post's album.
+    """
+    from cutline.api import Cutline
+    from cutline_streams.files import image_field
+
+    for image in images:
+        if image_field(image) == "path" and not Path(image).is_file():
+            raise click.BadParameter(f"{image!r} is not a file", param_hint="IMAGE")
+    with Cutline(**{**settings.model_dump(), "prepare_processes": 1}) as cutline:
+        verdict = cutline.check(images, caption)
+    if as_json:
+        print_json(verdict)
+    else:
+        show(verdict, "")
+
+
+@command(DetectorSettings, PipelineSettings)
+@click.argument("posts", type=FILE)
+async def scan(settings: Settings, posts: Path) -> None:
+    """Judge a file of posts.
+
+    POSTS is JSON Lines or CSV, or - for standard input. Each post gives one JSON line on
+    standard output, in order: its verdict, or its dead letter.
+    """
+    from cutline_models.detector import Detector
+    from cutline_streams.files import read_posts
+    from cutline_streams.pipeline import Pipeline
+
+    events = read_posts(posts)
+    async with Pipeline(Detector(settings), settings) as pipeline:
+        with progress("scanning") as step:
+            async for outcome in pipeline.load.in_order(events, pipeline.judge):
+                print_json(outcome)
+                step()
+
+
+@command(ModelSettings)
+def models(settings: Settings) -> None:
+    """Download the models ahead of time."""
+    from cutline_models.detector import Detector
+
+    for part, label in Detector(settings, training=True).models:
+        click.echo(f"{part}: {label}")

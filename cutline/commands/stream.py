@@ -1,0 +1,97 @@
+"""Commands that work on the live topics."""
+
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from cutline.commands.base import FILE, command, time
+from cutline.settings import Settings
+from cutline.terminal import print_json, progress, show
+from cutline_models.settings import DetectorSettings
+from cutline_streams.settings import KafkaSettings, WorkerSettings
+
+
+@command(KafkaSettings, WorkerSettings, DetectorSettings)
+async def worker(settings: Settings) -> None:
+    """Run the service: posts in, verdicts and alerts out.
+
+    SIGTERM or Ctrl-C finishes the posts in hand and commits them.
+    """
+    import asyncio
+    import signal
+
+    from cutline_models.detector import Detector
+    from cutline_streams.kafka import existing_topics
+    from cutline_streams.pipeline import Pipeline
+    from cutline_streams.worker import Worker
+
+    existing_topics(settings)  # A wrong address fails before any model is downloaded.
+    service = Worker(Pipeline(Detector(settings), settings), settings)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, service.stop)
+    await service.run()
+
+
+@command(KafkaSettings, "partitions", "max_post_bytes")
+@click.argument("posts", type=FILE)
+async def send(settings: Settings, posts: Path) -> int:
+    """Put a file of posts on the topic.
+
+    POSTS is JSON Lines or CSV, or - for standard input. A photo given by path travels inside its
+    post. A post that cannot be sent becomes a dead letter, and the exit status is then 1.
+    """
+    from cutline_streams import sender
+    from cutline_streams.files import read_posts
+    from cutline_streams.kafka import ensure_topics
+    from cutline_streams.publisher import Publisher
+
+    events = read_posts(posts)
+    topics = [settings.posts_topic, settings.dead_letters_topic]
+    ensure_topics(settings, topics, settings.partitions, settings.max_post_bytes)
+    status = 0
+    with (
+        Publisher(settings, 6 * settings.connect_timeout) as publisher,
+        progress("sending") as step,
+    ):
+        async for letter in sender.send(events, publisher, settings, settings.max_post_bytes):
+            step()
+            if letter:
+                status = 1
+                print_json(letter)
+    return status
+
+
+@command(KafkaSettings)
+@click.argument("topic", required=False)
+@click.option("--since", type=time, metavar="TIME", help="Default: the last 10 of each partition.")
+@click.option("--all", "everything", is_flag=True, help="Start at the oldest event.")
+@click.option("--follow/--no-follow", default=True, help="Wait for new events, or stop at the end.")
+@click.option("--count", type=click.IntRange(1), help="Stop after this many.")
+@click.option("--json", "as_json", is_flag=True, help="Print the events as JSON lines.")
+def tail(
+    settings: Settings,
+    topic: str | None,
+    since: datetime | None,
+    everything: bool,
+    follow: bool,
+    count: int | None,
+    as_json: bool,
+) -> None:
+    """Watch alerts, or the verdicts or dead letters on TOPIC."""
+    from contextlib import suppress
+
+    from cutline_streams.reader import TopicReader, outcomes
+
+    with (
+        TopicReader(settings, topic or settings.alerts_topic) as reader,
+        suppress(KeyboardInterrupt),
+    ):
+        start, end = reader.bounds()
+        if since:
+            start = reader.at(since, end)
+        elif not everything:
+            start = {partition: max(start[partition], end[partition] - 10) for partition in start}
+        for _, outcome in islice(outcomes(reader.read(start, None if follow else end)), count):
+            (print_json if as_json else show)(outcome)

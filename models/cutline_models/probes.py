@@ -1,0 +1,35 @@
+"""Harmless inputs for each stage. A stage that fails on one of these is itself at fault."""
+
+import io
+import uuid
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from cutline_models.claims.claim import Caption, Claim, Passage
+from cutline_models.stages import Answers, Case, Prepared, Upload
+from cutline_schemas.post import Post
+
+
+def upload() -> Upload:
+    file = io.BytesIO()
+    Image.linear_gradient("L").save(file, "JPEG")
+    return Upload("A boat on a lake", None, [file.getvalue()])
+
+
+def prepared(sides: set[int]) -> Prepared:
+    """New each time, so that no cache can answer in the device's place."""
+    noise = np.random.default_rng()
+    pixels = {side: noise.integers(0, 256, (side, side, 3), np.uint8) for side in sides}
+    claim = Claim("object", "thing", ("boat",), "a boat", False, (0, 0))
+    return Prepared(Caption(True, (Passage(uuid.uuid4().hex, (0, 0)),), (claim,)), {0: pixels})
+
+
+def case() -> Case:
+    nothing = np.zeros((0, 0), np.float16)
+    return Case(Post(id="probe"), [], Answers(Caption(True, ()), [], nothing, nothing, nothing))
+
+
+def texts(wanted: Sequence[str]) -> Prepared:
+    return Prepared(Caption(True, tuple(Passage(text, (0, 0)) for text in wanted)), {})

@@ -1,0 +1,1 @@
+"""Fitting, calibrating and measuring rankers on labelled posts."""

@@ -1,0 +1,50 @@
+"""The score above which a post is accused."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.stats import binom
+
+from cutline_models.errors import SetupError
+from cutline_models.ranker.ranker import Calibration, Ranker
+from cutline_models.ranker.terms import Array
+from cutline_models.training.examples import Example, scores
+
+
+def calibration(
+    ranker: Ranker, examples: Sequence[Example], rate: float, confidence: float | None
+) -> Calibration:
+    honest = [example for example in examples if not example.out_of_context]
+    threshold = threshold_for(scores(ranker, honest), rate, confidence)
+    return Calibration(
+        threshold=threshold, honest_posts=len(honest), false_alarm_rate=rate, confidence=confidence
+    )
+
+
+def threshold_for(scores: Array, rate: float, confidence: float | None) -> float:
+    """A threshold that at most `rate` of further posts like these will pass.
+
+    It is an order statistic, so it assumes nothing of the scores' distribution. With a
+    `confidence`, the bound holds with that probability over the sample; without, on average.
+    A NaN is a post that could not be checked, and so can never be accused.
+
+    >>> threshold_for(np.arange(1000) / 1000, 0.01, None)
+    0.99
+    >>> threshold_for(np.arange(1000) / 1000, 0.01, 0.95)
+    0.995
+    """
+    count = len(scores)
+    if confidence is None:
+        above = math.floor(rate * (count + 1) + 1e-9) - 1
+        needed = math.ceil(1 / rate) - 1
+    else:
+        above = int(np.sum(binom.cdf(np.arange(count), count, rate) <= 1 - confidence)) - 1
+        needed = math.ceil(math.log(1 - confidence) / math.log1p(-rate))
+    if above < 0:
+        raise SetupError(
+            f"A rate of {100 * rate:.3g}% needs at least {needed:,} honest posts to calibrate on, "
+            f"and there are {count:,}"
+        )
+    # However few posts could be checked, a post that is likelier honest is not accused.
+    return max(0.5, float(np.sort(np.nan_to_num(scores))[-1 - min(above, count - 1)]))

@@ -1,0 +1,1 @@
+"""Looking back: replays, dead letters and reports."""

@@ -1,0 +1,84 @@
+"""What a report counts, and which cases it shows."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from pydantic import TypeAdapter, ValidationError
+
+from cutline_models.errors import SetupError
+from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.replay_result import ReplayResult
+from cutline_schemas.verdict import Pipeline, Verdict
+from cutline_streams.inputs import Input
+
+_EVENT: TypeAdapter[ReplayResult | Verdict | DeadLetter] = TypeAdapter(
+    ReplayResult | Verdict | DeadLetter
+)
+KINDS = ("out_of_context", "dead_letter", "inconclusive", "consistent")
+
+
+@dataclass
+class Entry:
+    outcome: Verdict | DeadLetter
+    replay: ReplayResult | None = None
+    photos: list[str | None] = field(default_factory=list)
+    """Data URLs of thumbnails. None for a photo that is gone or has changed."""
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.outcome if isinstance(self.outcome, Verdict) else None
+
+    @property
+    def kind(self) -> str:
+        return self.verdict.verdict if self.verdict else "dead_letter"
+
+    def rank(self) -> tuple[bool, int, float]:
+        """What most needs a person's eye sorts first."""
+        settled = self.replay is not None and self.replay.status == "same"
+        return settled, KINDS.index(self.kind), -((self.verdict and self.verdict.score) or 0)
+
+
+@dataclass
+class Summary:
+    kinds: Counter[str] = field(default_factory=Counter)
+    statuses: Counter[str] = field(default_factory=Counter)
+    reposts: Counter[str] = field(default_factory=Counter)
+    """Posts by their `case_id`."""
+    pipelines: dict[str, Pipeline] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
+
+
+def summarise(events: Iterable[Input], limit: int) -> Summary:
+    """Count every event, a redelivered verdict once, and keep the `limit` that matter most."""
+    summary = Summary()
+    seen: set[str] = set()
+
+    def is_new(entry: Entry) -> bool:
+        if verdict := entry.verdict:
+            if verdict.id in seen and not entry.replay:
+                return False
+            seen.add(verdict.id)
+            summary.reposts[verdict.case_id] += 1
+            summary.pipelines[verdict.pipeline.fingerprint] = verdict.pipeline
+        summary.kinds[entry.kind] += 1
+        if entry.replay:
+            summary.statuses[entry.replay.status] += 1
+        return True
+
+    summary.entries = heapq.nsmallest(limit, filter(is_new, map(_entry, events)), key=Entry.rank)
+    return summary
+
+
+def _entry(event: Input) -> Entry:
+    try:
+        read = _EVENT.validate_json(event.value)
+    except ValidationError:
+        where = f"Line {event.line}" if event.line else f"The record at {event.source}"
+        raise SetupError(f"{where} is not a verdict, a dead letter or a replay's result") from None
+    if not isinstance(read, ReplayResult):
+        return Entry(read)
+    # Where the photo is gone, what was recorded is the only evidence left.
+    lost = isinstance(read.replayed, DeadLetter) and isinstance(read.recorded, Verdict)
+    return Entry(read.recorded if lost and read.recorded else read.replayed, read)

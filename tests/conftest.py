@@ -1,0 +1,61 @@
+import pytest
+from hypothesis import settings
+
+from cutline import Cutline
+from cutline_models.claims.reader import CaptionReader
+from cutline_models.claims.spacy_parser import SpacyParser
+from cutline_models.claims.syntax import Syntax
+from cutline_models.downloads import default_cache
+from tests.support.broker import Broker
+from tests.support.cluster import Cluster
+from tests.support.image_host import ImageHost
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def syntax():
+    return Syntax(default_cache())
+
+
+@pytest.fixture(scope="session")
+def reader(syntax):
+    return CaptionReader(syntax, SpacyParser())
+
+
+@pytest.fixture(scope="session")
+def cutline():
+    """The real detector, with default settings."""
+    with Cutline() as loaded:
+        yield loaded
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    started = Broker(tmp_path_factory.mktemp("kafka")).start()
+    yield started
+    started.kill()
+
+
+@pytest.fixture
+def cluster(broker, tmp_path):
+    made = Cluster(broker, tmp_path)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def host():
+    """On a private address."""
+    server = ImageHost()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def stranger():
+    """On the one address that tests count as public."""
+    server = ImageHost("127.0.0.2")
+    yield server
+    server.close()

@@ -1,0 +1,132 @@
+"""One test's own topics and workers on the shared broker."""
+
+import json
+import os
+import subprocess
+import time
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+
+from cutline_streams.kafka import ensure_topics
+from cutline_streams.reader import TopicReader
+from cutline_streams.settings import KafkaSettings
+from tests.support import stand_in
+
+ROOT = Path(__file__).parents[2]
+TOPICS = ["posts", "verdicts", "alerts", "dead_letters", "pipelines"]
+
+
+def post(number, text=None, **fields):
+    text = f"caption {number}" if text is None else text
+    return {"id": f"p{number}", "text": text, "images": [{"data": "cGhvdG8="}], **fields}
+
+
+def eventually(check, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.1)
+    return result
+
+
+class Cluster:
+    def __init__(self, broker, folder, partitions=3):
+        self.broker = broker
+        self.folder = folder
+        self.partitions = partitions
+        self.processes = []
+        name = uuid.uuid4().hex[:8]
+        names = {f"{topic}_topic": f"{name}-{topic}" for topic in TOPICS} | {"group": name}
+        self.settings = KafkaSettings(brokers=broker.address, **names)
+        self.client = {"bootstrap.servers": broker.address, "log_level": 0}
+        self.admin = AdminClient(self.client)
+        self.environment = {
+            **os.environ,
+            **{f"CUTLINE_{key.upper()}": value for key, value in names.items()},
+            "CUTLINE_BROKERS": broker.address,
+            "CUTLINE_PARTITIONS": str(partitions),
+            "CUTLINE_SESSION_TIMEOUT": "4",
+            "CUTLINE_LOG_FORMAT": "json",
+            "PYTHONPATH": str(ROOT),
+        }
+
+    def topic(self, name):
+        return getattr(self.settings, f"{name}_topic")
+
+    def create(self, name, config):
+        wanted = NewTopic(self.topic(name), self.partitions, config=config)
+        self.admin.create_topics([wanted])[self.topic(name)].result()
+
+    def create_all(self):
+        ensure_topics(self.settings, self.settings.topics, self.partitions, 24_000_000)
+
+    def produce(self, events, config=None, **record):
+        self.create_all()
+        producer = Producer({**self.client, "message.max.bytes": 50_000_000, **(config or {})})
+        for event in events:
+            key = event["id"] if isinstance(event, dict) else None
+            value = json.dumps(event) if isinstance(event, dict) else event
+            producer.produce(self.topic("posts"), value, key, **record)
+        assert producer.flush(60) == 0
+
+    def messages(self, name):
+        with TopicReader(self.settings, self.topic(name)) as reader:
+            return list(reader.everything())
+
+    def read(self, name):
+        return [json.loads(message.value()) for message in self.messages(name)]
+
+    def ids(self, name):
+        return {event["post_id"] for event in self.read(name)}
+
+    def count(self, name):
+        with TopicReader(self.settings, self.topic(name)) as reader:
+            return sum(reader.bounds()[1].values())
+
+    def committed(self):
+        asked = [TopicPartition(self.topic("posts"), p) for p in range(self.partitions)]
+        with closing(Consumer({**self.client, "group.id": self.settings.group})) as consumer:
+            return sum(max(at.offset, 0) for at in consumer.committed(asked, 30))
+
+    def caught_up(self, seconds=60):
+        def done():
+            assert any(process.poll() is None for process in self.processes), "no worker runs"
+            return self.committed() == self.count("posts")
+
+        eventually(done, seconds)
+
+    def run(self, *arguments, command=stand_in.COMMAND, **environment):
+        return subprocess.run(
+            [*command, *map(str, arguments)],
+            env={**self.environment, **environment},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+
+    def start(self, *arguments, command=stand_in.COMMAND, **environment):
+        log = self.folder / f"process-{len(self.processes)}.log"
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [*command, *map(str, arguments)],
+                env={**self.environment, **environment},
+                stdout=file,
+                stderr=file,
+            )
+        process.log = log
+        self.processes.append(process)
+        return process
+
+    def worker(self, *arguments, **options):
+        self.create_all()
+        return self.start("worker", *arguments, **options)
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+            print(process.log.read_text()[-4000:])
