@@ -22,7 +22,7 @@ class Decider:
         current = ranker.card.rival_prompts == rivals.PROMPTS
         measured = ranker.card.rivals if current else {}
         self._families = {name for name, record in measured.items() if rivals.is_trusted(*record)}
-        self._prompts = ranker.tensors.get("rivals", np.zeros(0)).astype(np.float32)
+        self._prompts = ranker.weights.get("rivals", np.zeros(0))
 
     def __call__(self, cases: Sequence[Case]) -> list[Verdict]:
         return [self.decide(case, datetime.now(UTC)) for case in cases]

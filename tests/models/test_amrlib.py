@@ -9,11 +9,11 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast
 
 from cutline import Cutline
+from cutline.commands.demo import bundled_photo
 from cutline_models.claims.amrlib_parser import AmrlibParser
 from cutline_models.claims.reader import CaptionReader
 from cutline_models.downloads import AMRLIB_MODEL, amrlib_folder
 from cutline_models.errors import SetupError
-from tests.support.photos import bundled_photo
 
 SOUND = "A cat chases a mouse"
 REPEATING = "A big cat and a big dog sleep"

@@ -49,7 +49,7 @@ def test_a_caption_without_words_has_no_claims(claims, text):
         ("Cats and dogs chase a ball", "dogs chasing a ball"),
         ("A woman who is riding a horse smiles", "a woman riding a horse"),
         ("Dozens of boats block the harbour", "boats blocking the harbour"),
-        ("Teacher arrested in Texas", "Teacher being arrested"),
+        ("Teacher arrested in Texas", "teacher being arrested"),
         ("Farmers Block Roads With Tractors In France", "farmers blocking roads"),
         ("FARMERS BLOCK THE ROADS IN FRANCE", "in France"),
         ("A cat on a sofa", "a cat on a sofa"),
@@ -63,8 +63,8 @@ def test_each_construction_gives_its_claim(claims, text, phrase):
 @pytest.mark.parametrize(
     ("text", "phrase"),
     [
-        ("Police did not arrest the protesters", "Police arresting the protesters"),
-        ("Soldiers never crossed the river", "Soldiers crossing the river"),
+        ("Police did not arrest the protesters", "police arresting the protesters"),
+        ("Soldiers never crossed the river", "soldiers crossing the river"),
         ("No man is riding a horse", "a man riding a horse"),
         ("This photo was not taken in Paris", "in Paris"),
         ("The dog isn't black", "the black dog"),

@@ -1,7 +1,10 @@
 """Programs that the tests need, from the PATH or else from conda-forge."""
 
 import asyncio
+import os
 import shutil
+import subprocess
+import sys
 
 from cutline_models.downloads import default_cache
 
@@ -25,3 +28,18 @@ def conda_environment(name, *packages):
 
 def program(name, *packages):
     return shutil.which(name) or str(conda_environment(name, *packages) / "bin" / name)
+
+
+def chromium():
+    """The system's browser. Where there is none, root gets Debian's and others Playwright's."""
+    for name in ("chromium", "chromium-browser", "google-chrome"):
+        if found := shutil.which(name):
+            return found
+    if os.geteuid() == 0 and shutil.which("apt-get"):
+        subprocess.run(["apt-get", "update", "-qq"], check=True)
+        subprocess.run(
+            ["apt-get", "install", "-qqy", "--no-install-recommends", "chromium"], check=True
+        )
+        return shutil.which("chromium")
+    subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+    return None

@@ -53,7 +53,9 @@ def word(token: Token) -> Word:
         if token.ent_type_ == "NORP" and token.tag_ in ("NNS", "NNPS"):
             return Word("noun", "people", "people", span, preposition=_preposition(token))
     elif token.pos_ in ("NOUN", "PROPN") and lemma not in lexicon.EMPTY_NOUNS:
-        return Word("noun", token.text, lemma, span, "thing", _article(token), _preposition(token))
+        opening = token.pos_ == "NOUN" and token.is_sent_start and token.text[1:].islower()
+        text = token.lower_ if opening else token.text
+        return Word("noun", text, lemma, span, "thing", _article(token), _preposition(token))
     elif token.pos_ == "ADJ" or (token.pos_ == "VERB" and token.dep_ == "amod"):
         if token.lower_ not in lexicon.EMPTY_ADJECTIVES:
             return Word("adjective", token.lower_, token.lower_, span)

@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 
 from cutline_models.checkpoints import digest_of
 from cutline_models.errors import SetupError
-from cutline_models.ranker import fit_ranker, paper
+from cutline_models.ranker import default, paper
 from cutline_models.ranker.terms import Method, Tensors, Terms
 from cutline_models.stages import Answers
 from cutline_schemas.verdict import Reason
@@ -25,7 +25,7 @@ METHODS: dict[MethodName, Method] = {
     "cosine": paper.cosine,
     "vote": paper.vote,
     "paper": paper.ranked_vote,
-    "cutline": fit_ranker.weigh,
+    "cutline": default.weigh,
 }
 SHIPPED = Path(__file__).with_name("weights")
 
@@ -71,9 +71,12 @@ class Weighing:
     """By the claim's index, the likeliest to matter first: its weight, and if the answer is yes."""
 
     @property
+    def log_odds(self) -> float:
+        return self.bias + (self.caption or 0) + sum(weight for weight, _ in self.claims.values())
+
+    @property
     def score(self) -> float:
-        logit = self.bias + (self.caption or 0) + sum(weight for weight, _ in self.claims.values())
-        return float(0.5 + 0.5 * np.tanh(logit / 2))
+        return float(np.exp(-np.logaddexp(0, -self.log_odds)))
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,11 @@ class Ranker:
             digest.update(name.encode() + self.tensors[name].tobytes())
         return f"{self.card.method}@{digest.hexdigest()[:16]}"
 
+    @cached_property
+    def weights(self) -> Tensors:
+        """The tensors in the precision that numpy is fast at. The file keeps large ones in fp16."""
+        return {name: tensor.astype(np.float32) for name, tensor in self.tensors.items()}
+
     def calibrated(self, calibration: Calibration) -> Self:
         return replace(self, card=self.card.model_copy(update={"calibration": calibration}))
 
@@ -139,20 +147,20 @@ class Ranker:
             return "unsupported_language"
         if not answers.caption.passages:
             return "no_checkable_claim"
-        terms = METHODS[self.card.method](self.tensors, answers)
+        terms = METHODS[self.card.method](self.weights, answers)
         return self._best(terms) if terms else "no_checkable_claim"
 
     def _best(self, terms: Terms) -> Weighing:
         """A post is as honest as its best photo, so an album is not accused for its worst."""
-        scale, bias = map(float, self.tensors["calibration"])
-        totals = (
-            np.zeros((len(terms.claims), 1)) if terms.passages is None else terms.passages.copy()
-        )
+        passages = np.zeros((len(terms.claims), 1)) if terms.passages is None else terms.passages
+        checkable = np.ones(passages.shape[1]) if terms.checkable is None else terms.checkable
+        totals = np.where(checkable > 0, passages, np.inf)
         totals[:, 0] += terms.claims.sum(1)  # The claims are those of the first passage.
         photo, passage = map(int, np.unravel_index(totals.argmin(), totals.shape))
+        scale, bias = map(float, self.tensors["calibration"] * checkable[passage])
         order = [] if passage else np.argsort(-terms.priority[photo], kind="stable").tolist()
         claims = {
             i: (scale * float(terms.claims[photo, i]), bool(terms.yes[photo, i])) for i in order
         }
-        caption = None if terms.passages is None else scale * float(terms.passages[photo, passage])
+        caption = None if terms.passages is None else scale * float(passages[photo, passage])
         return Weighing(photo, passage, bias, caption, claims)

@@ -25,6 +25,8 @@ class Terms:
     yes: Array
     priority: Array
     """Orders claims of equal weight."""
+    checkable: Array | None = None
+    """How surely each passage claims something, from 0 to 1. It scales all the log-odds."""
 
 
 Method = Callable[[Tensors, Answers], Terms | None]
@@ -46,9 +48,27 @@ def signs(answers: Answers) -> Array:
 
 
 def support(tensors: Tensors, answers: Answers) -> Array:
-    """How far each photo bears out each claim. Above zero, the answer is yes."""
+    """The log-odds that each photo bears out each claim. Above zero, the answer is yes."""
     if answers.votes is not None:
         return signs(answers) * answers.votes
-    cosines = whole(answers) @ answers.claims.astype(np.float32).T
-    result: Array = signs(answers) * 100 * (cosines - tensors["yes_above"][kinds(answers)])
+    weights = tensors["answer_weights"][kinds(answers)]
+    result: Array = signs(answers) * (answer_features(tensors, answers) * weights).sum(-1)
+    return result
+
+
+def answer_features(tensors: Tensors, answers: Answers) -> Array:
+    """A cosine alone is no answer: some claims suit every photo, and some photos every claim.
+
+    So it stands beside the claim's fit to an average photo, and the photo's fit to rival claims
+    of the same kind.
+    """
+    photos, claims = whole(answers), answers.claims.astype(np.float32)
+    rivals = soft_maximum(100 * tensors["claim_prototypes"] @ photos.T, axis=1).T
+    cosines, usual = 100 * photos @ claims.T, 100 * claims @ tensors["mean_photo"]
+    return np.stack(np.broadcast_arrays(cosines, usual, rivals[:, kinds(answers)], 1), -1)
+
+
+def soft_maximum(values: Array, axis: int) -> Array:
+    top = values.max(axis, keepdims=True)
+    result: Array = np.log(np.exp(values - top).sum(axis)) + top.squeeze(axis)
     return result

@@ -33,10 +33,10 @@ def compare(
     if recorded.pipeline.fingerprint != replayed.pipeline.fingerprint:
         status: Status = "changed" if changes else "same"
         return status, changes + differences(recorded.pipeline, replayed.pipeline)
-    if recorded.score is None or replayed.score is None:
-        return "changed" if changes else "same", changes
-    if abs(recorded.score - replayed.score) > TOLERANCE:
-        return "changed", [*changes, f"score: {recorded.score:.3f} → {replayed.score:.3f}"]
+    # A score fades to 0.5 as a caption nears claiming nothing, so that edge is a threshold too.
+    then, now = (0.5 if each.score is None else each.score for each in (recorded, replayed))
+    if abs(then - now) > TOLERANCE:
+        return "changed", [*changes, f"score: {then:.3f} → {now:.3f}"]
     return "borderline" if changes else "same", changes
 
 

@@ -1,0 +1,94 @@
+"""`train`, `evaluate` and `calibrate` from end to end, on a small set that is made here."""
+
+import json
+import random
+
+import pytest
+
+from cutline import Cutline, SetupError
+from cutline.commands.demo import bundled_photo
+from cutline_models.ranker.ranker import Ranker
+from tests.cutline.test_cli import run
+
+SMALL = ["--backbone", "google/siglip2-base-patch16-224"]
+THINGS = {
+    "cat": "cat",
+    "rocket": "rocket",
+    "coffee": "cup of coffee",
+    "temple": "pagoda",
+    "astronaut": "astronaut",
+}
+PLACES = ["Paris", "Texas", "Japan", "Kenya", "Sydney", "Brazil"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, choose = tmp_path_factory.mktemp("training"), random.Random(0).choice
+    rows = []
+    for group in range(150):
+        own = choose(list(THINGS))
+        other = choose([name for name in THINGS if name != own])
+        place = choose(PLACES)
+        for kind, name, said in [
+            ("true", own, own),
+            ("swapped", other, own),
+            ("miscaptioned", own, other),
+        ]:
+            rows.append(
+                {
+                    "id": len(rows),
+                    "text": f"The {THINGS[said]} in {place}",
+                    "images": [{"path": str(bundled_photo(name))}],
+                    "label": "consistent" if kind == "true" else "out_of_context",
+                    "group": group,
+                    "kind": kind,
+                }
+            )
+    (folder / "posts.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    methods = [f"--method={name}" for name in ("cosine", "vote", "paper", "cutline")]
+    result = run("train", "posts.jsonl", *SMALL, *methods, "--false-alarm-rate", 0.05, cwd=folder)
+    assert result.returncode == 0, result.stderr
+    return folder
+
+
+def test_every_method_learns_and_is_measured_in_both_tables(folder):
+    flags = ["--train", "posts.jsonl", "--false-alarm-rate", 0.05, "--plots", "plots", "--json"]
+    figures = json.loads(run("evaluate", "posts.jsonl", *SMALL, *flags, cwd=folder).stdout)
+    table = figures["table_1"]["true against swapped"]
+    assert list(table) == ["Caption cosine", "The paper without its ranker", "The paper", "Cutline"]
+    assert all(row["auc"]["low"] > 0.8 for row in table.values())
+    assert figures["table_2"]["Cutline"]["lead_at_1"]["low"] > 0
+    assert sorted(path.name for path in (folder / "plots").iterdir()) == [
+        "calibration.png",
+        "roc.png",
+    ]
+
+
+def test_the_papers_ranker_serves_verdicts_by_a_vote(folder):
+    with Cutline(backbone=SMALL[1], ranker=folder / "paper.safetensors") as cutline:
+        verdict = cutline.check(bundled_photo("cat"), "The rocket in Texas")
+    assert verdict.score > 0.5
+    assert len({abs(item.weight) for item in verdict.evidence} - {0}) == 1
+    assert "caption" not in {item.kind for item in verdict.evidence}
+
+
+def test_a_calibration_keeps_the_weights_and_refuses_another_pipeline(folder):
+    flags = ["--ranker", "cutline.safetensors", "--alerts-per-hour", 50, "--posts-per-hour", 1000]
+    assert run("calibrate", "posts.jsonl", *SMALL, *flags, cwd=folder).returncode == 0
+    before, after = (
+        Ranker.load(folder / f"{name}.safetensors") for name in ("cutline", "calibrated")
+    )
+    made = after.card.calibration
+    assert (after.label, made.false_alarm_rate, made.honest_posts) == (before.label, 0.05, 150)
+    after.check(made.made_for)
+    with pytest.raises(SetupError, match="Run `cutline calibrate` again"):
+        after.check(made.made_for.model_copy(update={"parser": "amrlib@1"}))
+    with pytest.raises(SetupError, match="cutline train"):
+        after.check(made.made_for.model_copy(update={"backbone": "other@1"}))
+
+
+def test_posts_without_labels_are_refused_with_the_cause(tmp_path):
+    (tmp_path / "posts.jsonl").write_text('{"id": 1, "text": "A cat"}')
+    result = run("train", tmp_path / "posts.jsonl", *SMALL)
+    assert result.returncode == 2
+    assert "line 1: label" in result.stderr
