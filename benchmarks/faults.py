@@ -106,7 +106,8 @@ def faults(cluster, count):
         "duplicates with another id": len({verdict["id"] for verdict in verdicts}) - len(judged),
     }
     print(
-        f"{count:,} posts in {records:,} records: {len(verdicts):,} verdicts, {len(dead)} posts dead-lettered"
+        f"{count:,} posts in {records:,} records: {len(verdicts):,} verdicts, "
+        f"{len(dead)} posts dead-lettered"
     )
     print(wrongs)
     if any(wrongs.values()):
@@ -114,7 +115,7 @@ def faults(cluster, count):
 
 
 def spike(cluster, _, rate=40, seconds=20):
-    """Traffic goes from `rate` to ten times that. One post in ten is on a host that never answers."""
+    """Traffic goes from `rate` to ten times that. One post in ten is on a host that is down."""
     up, down = ImageHost("127.0.0.2"), ImageHost("127.0.0.2")
     up.default, down.default = b"x" * 200_000, down.stall
     worker = cluster.worker(STAND_IN_SECONDS="0.008")
@@ -147,7 +148,8 @@ def spike(cluster, _, rate=40, seconds=20):
     print("peak MB, children included:", {phase: round(size) for phase, size in memory.items()})
     print("seconds after the spike:", {mark: round(taken) for mark, taken in marks.items()})
     print(
-        f"{cluster.count('verdicts')} verdicts of {sent[up]}, {cluster.count('dead_letters')} dead letters of {sent[down]}"
+        f"{cluster.count('verdicts')} verdicts of {sent[up]}, "
+        f"{cluster.count('dead_letters')} dead letters of {sent[down]}"
     )
     up.close()
     down.close()

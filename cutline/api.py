@@ -78,7 +78,8 @@ class Cutline:
         outcomes = self._pipeline.load.in_order(events, self._pipeline.judge)
         try:
             while outcome := self._wait(anext(outcomes, None)):
-                yield outcome
+                if not isinstance(outcome, str):
+                    yield outcome
         finally:
             if self._thread.is_alive() and not outcomes.ag_running:  # type: ignore[attr-defined]
                 self._wait(outcomes.aclose())

@@ -2,7 +2,7 @@
 
 import click
 
-from cutline.commands import audit, demo, judge, stream, training
+from cutline.commands import audit, demo, judge, setup, stream, training
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -18,7 +18,9 @@ for command in (
     demo.demo,
     judge.check,
     judge.scan,
-    judge.models,
+    setup.models,
+    setup.topics,
+    setup.doctor,
     stream.worker,
     stream.send,
     stream.tail,

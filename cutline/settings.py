@@ -26,8 +26,10 @@ def load_settings(**given: Any) -> Settings:
         return Settings(**given)
     except ValidationError as error:
         problem = error.errors()[0]
-        name = str(problem["loc"][0])
-        raise SetupError(f"{flag(name)} (CUTLINE_{name.upper()}): {problem['msg']}") from None
+        said = problem["msg"].removeprefix("Value error, ")
+        for name in map(str, problem["loc"][:1]):
+            said = f"{flag(name)} (CUTLINE_{name.upper()}): {said}"
+        raise SetupError(said) from None
 
 
 def flag(name: str) -> str:

@@ -17,7 +17,7 @@ from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings
 from cutline_schemas.dead_letter import Cause
 from cutline_schemas.replay_result import Status
-from cutline_streams.settings import FetchSettings, KafkaSettings, PipelineSettings
+from cutline_streams.settings import FetchSettings, FormatSettings, KafkaSettings, PipelineSettings
 
 
 def _offsets(text: str) -> tuple[int, tuple[int, int | None]]:
@@ -117,6 +117,8 @@ async def redrive(
     from cutline_streams.audit.redrive import PASSING_CAUSES
     from cutline_streams.audit.redrive import redrive as run
 
+    if settings.shadow:
+        raise SetupError("A shadow's posts cannot be redriven: the live workers would get them too")
     status = 0
     chosen = causes or (get_args(Cause) if post_ids else PASSING_CAUSES)
     with progress("redriving") as step:
@@ -130,7 +132,7 @@ async def redrive(
     return status
 
 
-@command(KafkaSettings, FetchSettings)
+@command(KafkaSettings, FetchSettings, FormatSettings)
 @click.argument("results", type=FILE, required=False)
 @click.option("--out", type=NEW_FILE, default="report.html", show_default=True)
 @click.option("--since", type=time, metavar="TIME", help="For the alerts topic: where to start.")
@@ -160,12 +162,12 @@ async def report(
     if results:
         summary = summarise(read_posts(results), limit)
     else:
-        with TopicReader(settings, settings.alerts_topic) as reader:
+        with TopicReader(settings, settings.findings_topic) as reader:
             start, end = reader.bounds()
             messages = reader.read(reader.at(since, end) if since else start, end)
-            summary = summarise((Input(m.value() or b"", source_of(m)) for m in messages), limit)
+            summary = summarise((Input(reader.json(m), source_of(m)) for m in messages), limit)
     await add_thumbnails(summary.entries, settings, settings, posts)
-    page = render(summary, results.name if results else settings.alerts_topic)
+    page = render(summary, results.name if results else settings.findings_topic)
     out.write_text(page, encoding="utf-8")  # noqa: ASYNC240
     click.echo(out)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import click
 from pydantic import BaseModel
@@ -26,16 +26,13 @@ class Failure(click.ClickException):
     exit_code = 2
 
 
-def command(*groups: type[BaseModel] | str) -> Callable[[Callable[..., Any]], click.Command]:
-    """Make a command with a flag for each setting of the groups, or for one given by name.
+def command(*groups: type[BaseModel]) -> Callable[[Callable[..., Any]], click.Command]:
+    """Make a command with a flag for each setting of the groups.
 
     The function gets the `Settings` first. It may be async, and may return an exit status.
     """
-    names = dict.fromkeys(
-        name
-        for group in (*groups, LogSettings)
-        for name in ([group] if isinstance(group, str) else group.model_fields)
-    )
+    groups += (LogSettings,)
+    names = dict.fromkeys(name for group in groups for name in group.model_fields)
 
     def decorate(function: Callable[..., Any]) -> click.Command:
         @functools.wraps(function)
@@ -74,19 +71,20 @@ def time(text: str) -> datetime:
 
 def _option(name: str, field: FieldInfo) -> click.Option:
     kind: Any = field.annotation
-    if get_origin(kind) in (Union, UnionType):
+    if kind is bool:
+        return click.Option([flag(name)], is_flag=True, default=None, help=field.description)
+    while get_origin(kind) in (Union, UnionType, Annotated):
         kind = get_args(kind)[0]
     if get_origin(kind) is Literal:
         metavar = "|".join(get_args(kind))
     else:
-        inner = (get_args(kind) or [kind])[0]
-        metavar = {int: "N", float: "NUMBER", Path: "PATH"}.get(inner, "TEXT")
-    default = default_of(field)
+        metavar = {int: "N", float: "NUMBER", Path: "PATH", bool: "BOOLEAN"}.get(kind, "TEXT")
+    default = _default(field)
     text = f"{field.description} Default: {default}." if default else field.description
     return click.Option([flag(name)], metavar=metavar, help=text)
 
 
-def default_of(field: FieldInfo) -> str:
-    if field.default_factory or field.default is None:
+def _default(field: FieldInfo) -> str:
+    if field.default_factory or not field.default:
         return ""
     return ",".join(field.default) if isinstance(field.default, list) else str(field.default)

@@ -53,7 +53,7 @@ async def demo(settings: Settings) -> None:
     from cutline_streams.inputs import Input
     from cutline_streams.pipeline import Pipeline
     from cutline_streams.publisher import Publisher
-    from cutline_streams.reader import TopicReader, outcomes
+    from cutline_streams.reader import TopicReader
     from cutline_streams.sender import send
     from cutline_streams.threads import from_thread
     from cutline_streams.worker import Worker
@@ -66,9 +66,7 @@ async def demo(settings: Settings) -> None:
     def published(topic: str, follow: bool) -> Iterator[Verdict | DeadLetter]:
         with TopicReader(kafka, topic) as reader:
             start, end = reader.bounds()
-            for _, outcome in islice(
-                outcomes(reader.read(start, None if follow else end)), len(posts)
-            ):
+            for _, outcome in islice(reader.outcomes(start, None if follow else end), len(posts)):
                 yield outcome
 
     async def all_judged() -> list[Verdict | DeadLetter]:
@@ -80,7 +78,7 @@ async def demo(settings: Settings) -> None:
     with _embedded_cluster() as kafka:
         with Publisher(kafka, 30) as publisher:
             events = (Input(json.dumps(post).encode(), folder=Path()) for post in posts)
-            async for letter in send(events, publisher, kafka, kafka.max_post_bytes):
+            async for letter in send(events, publisher, kafka):
                 if letter:
                     raise SetupError(f"A post of the demo was not sent: {letter.message}")
         service = Worker(Pipeline(Detector(settings), kafka), kafka)

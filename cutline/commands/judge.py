@@ -7,7 +7,7 @@ import click
 from cutline.commands.base import FILE, command
 from cutline.settings import Settings
 from cutline.terminal import print_json, progress, show
-from cutline_models.settings import DetectorSettings, ModelSettings
+from cutline_models.settings import DetectorSettings
 from cutline_streams.settings import FetchSettings, PipelineSettings
 
 
@@ -50,14 +50,6 @@ async def scan(settings: Settings, posts: Path) -> None:
     async with Pipeline(Detector(settings), settings) as pipeline:
         with progress("scanning") as step:
             async for outcome in pipeline.load.in_order(events, pipeline.judge):
-                print_json(outcome)
+                if not isinstance(outcome, str):
+                    print_json(outcome)
                 step()
-
-
-@command(ModelSettings)
-def models(settings: Settings) -> None:
-    """Download the models ahead of time."""
-    from cutline_models.detector import Detector
-
-    for part, label in Detector(settings, training=True).models:
-        click.echo(f"{part}: {label}")

@@ -10,7 +10,7 @@ from cutline.commands.base import FILE, command, time
 from cutline.settings import Settings
 from cutline.terminal import print_json, progress, show
 from cutline_models.settings import DetectorSettings
-from cutline_streams.settings import KafkaSettings, WorkerSettings
+from cutline_streams.settings import KafkaSettings, TopicSettings, WorkerSettings
 
 
 @command(KafkaSettings, WorkerSettings, DetectorSettings)
@@ -25,16 +25,19 @@ async def worker(settings: Settings) -> None:
     from cutline_models.detector import Detector
     from cutline_streams.kafka import existing_topics
     from cutline_streams.pipeline import Pipeline
+    from cutline_streams.topics import refuse_compacted_outputs
     from cutline_streams.worker import Worker
 
     existing_topics(settings)  # A wrong address fails before any model is downloaded.
-    service = Worker(Pipeline(Detector(settings), settings), settings)
+    refuse_compacted_outputs(settings)
+    pipeline = Pipeline(Detector(settings), settings, keep_photos=not settings.shadow)
+    service = Worker(pipeline, settings)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, service.stop)
     await service.run()
 
 
-@command(KafkaSettings, "partitions", "max_post_bytes")
+@command(KafkaSettings, TopicSettings)
 @click.argument("posts", type=FILE)
 async def send(settings: Settings, posts: Path) -> int:
     """Put a file of posts on the topic.
@@ -44,18 +47,18 @@ async def send(settings: Settings, posts: Path) -> int:
     """
     from cutline_streams import sender
     from cutline_streams.files import read_posts
-    from cutline_streams.kafka import ensure_topics
     from cutline_streams.publisher import Publisher
+    from cutline_streams.topics import ensure_topics
 
     events = read_posts(posts)
     topics = [settings.posts_topic, settings.dead_letters_topic]
-    ensure_topics(settings, topics, settings.partitions, settings.max_post_bytes)
+    ensure_topics(settings, topics)
     status = 0
     with (
         Publisher(settings, 6 * settings.connect_timeout) as publisher,
         progress("sending") as step,
     ):
-        async for letter in sender.send(events, publisher, settings, settings.max_post_bytes):
+        async for letter in sender.send(events, publisher, settings):
             step()
             if letter:
                 status = 1
@@ -82,10 +85,10 @@ def tail(
     """Watch alerts, or the verdicts or dead letters on TOPIC."""
     from contextlib import suppress
 
-    from cutline_streams.reader import TopicReader, outcomes
+    from cutline_streams.reader import TopicReader
 
     with (
-        TopicReader(settings, topic or settings.alerts_topic) as reader,
+        TopicReader(settings, topic or settings.findings_topic) as reader,
         suppress(KeyboardInterrupt),
     ):
         start, end = reader.bounds()
@@ -93,5 +96,5 @@ def tail(
             start = reader.at(since, end)
         elif not everything:
             start = {partition: max(start[partition], end[partition] - 10) for partition in start}
-        for _, outcome in islice(outcomes(reader.read(start, None if follow else end)), count):
+        for _, outcome in islice(reader.outcomes(start, None if follow else end), count):
             (print_json if as_json else show)(outcome)

@@ -21,7 +21,7 @@ class Encoder:
         backbone: Siglip,
         answerer: VisualAnswerer | None,
         caches: Callable[[str], Cache],
-        info: DeviceInfo,
+        info: Callable[[], DeviceInfo],
     ) -> None:
         """`caches` gives the cache for "photos", "texts" or "votes"."""
         self.info = info

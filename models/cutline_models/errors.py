@@ -6,8 +6,9 @@ from cutline_schemas.dead_letter import Cause
 class BadInput(Exception):
     """The post's fault: it becomes a dead letter, and its neighbours go on."""
 
-    def __init__(self, cause: Cause, message: str) -> None:
-        super().__init__(cause, message)
+    def __init__(self, cause: Cause, message: str, post_id: object = None) -> None:
+        super().__init__(cause, message, post_id)
+        self.post_id = post_id
         self.cause = cause
         self.message = message
 

@@ -23,7 +23,7 @@ def explain(
     claims = [item for item in evidence if item.kind != "caption" and item.weight]
     if decision == "consistent":
         quotes = _quotes([item for item in claims if item.answer == "yes"], text)
-        return f"{photo} fits the caption." + (f" It bears out {quotes}." if quotes else "")
+        return f"{photo} fits the caption." + (f" It agrees best with {quotes}." if quotes else "")
     doubted = [item for item in claims if item.answer == "no"]
     if decision == "out_of_context":
         sentences = [f"{photo} does not fit the caption."]

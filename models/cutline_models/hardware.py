@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class DeviceInfo:
     name: str
     is_gpu: bool
+    reserved_bytes: int = 0
+    total_bytes: int = 0
 
 
 def cores() -> int:

@@ -15,7 +15,9 @@ class Preparer:
         self._max_pixels = max_pixels
 
     def __call__(self, uploads: Sequence[Upload]) -> list[Prepared | BadInput]:
-        captions = self._reader.read([(upload.text, upload.lang) for upload in uploads])
+        # Most of a platform's posts have no photo, and their text is not worth parsing.
+        texts = [(upload.text if upload.files else "", upload.lang) for upload in uploads]
+        captions = self._reader.read(texts)
         results: list[Prepared | BadInput] = []
         for upload, caption in zip(uploads, captions, strict=True):
             try:

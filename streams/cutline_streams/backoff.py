@@ -1,7 +1,21 @@
-"""How long to wait before trying again."""
+"""Waiting before another try."""
 
+import asyncio
 import random
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from typing import TypeVar
+
+import structlog
+
+from cutline_streams import metrics
+
+log = structlog.get_logger()
+
+Result = TypeVar("Result")
+
+
+class Unavailable(Exception):
+    """A failure that may pass. Its message is safe to log."""
 
 
 def delays(longest: float = 10) -> Iterator[float]:
@@ -10,3 +24,17 @@ def delays(longest: float = 10) -> Iterator[float]:
     while True:
         yield delay * random.uniform(0.5, 1)
         delay = min(2 * delay, longest)
+
+
+async def patiently(dependency: str, action: Callable[[], Awaitable[Result]]) -> Result:
+    """Wait out a dependency's outage, however long. That pauses the work and blames no post."""
+    waits = delays()
+    while True:
+        try:
+            return await action()
+        except Unavailable as error:
+            log.error(
+                "a dependency is failing, work is paused", dependency=dependency, why=str(error)
+            )
+        with metrics.WAITING.labels(dependency).track_inprogress():
+            await asyncio.sleep(next(waits))

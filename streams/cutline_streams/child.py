@@ -25,6 +25,9 @@ class StageFailure(Exception):
 class Child:
     """This is a plain subprocess, since multiprocessing would run a user's script again."""
 
+    info: Any = None
+    """What the handler's `info()` gave after the latest batch, if it has one."""
+
     def __init__(self, factory: Factory, environment: Mapping[str, str]) -> None:
         self._factory = factory
         self._environment = {**environment, **os.environ}
@@ -35,8 +38,7 @@ class Child:
     def alive(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
-    async def start(self) -> Any:
-        """Return the handler's `info`, once it is built."""
+    async def start(self) -> None:
         self.kill()
         self._connection, theirs = Pipe()
         with theirs:
@@ -55,7 +57,7 @@ class Child:
                 start_new_session=True,
             )
         self._connection.send(sys.path)
-        return await self.call(self._factory, None)
+        await self.call(self._factory, None)
 
     async def call(self, request: Any, seconds: float | None) -> Any:
         loop = asyncio.get_running_loop()
@@ -69,7 +71,9 @@ class Child:
             raise StageFailure(f"crashed with status {self.kill()}") from None
         if isinstance(reply, Exception):
             raise reply
-        return reply
+        results, info = reply
+        self.info = info or self.info
+        return results
 
     def kill(self) -> int | None:
         if self._process is None:
@@ -104,11 +108,12 @@ def _serve(connection: Connection) -> None:
         said = str(error) if isinstance(error, SetupError) else f"A model did not load: {error!r}"
         connection.send(SetupError(said))
         return
-    connection.send(getattr(handler, "info", None))
+    info = getattr(handler, "info", lambda: None)
+    connection.send((None, None))
     while True:
         batch = connection.recv()
         try:
-            reply = handler(batch)
+            reply: Any = handler(batch), info()
         except Exception as error:
             reply = StageFailure(f"raised {error!r}"[:500])
         connection.send(reply)

@@ -14,16 +14,13 @@ from yarl import URL
 
 from cutline_models.errors import BadInput
 from cutline_streams import addresses
+from cutline_streams.backoff import Unavailable
 from cutline_streams.settings import FetchSettings
 
 MAX_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
 _WORTH_RETRYING = (408, 425, 429)
 _HEADERS = {"User-Agent": "Cutline", "Accept": "image/*", "Accept-Encoding": "identity"}
-
-
-class Unavailable(Exception):
-    """A failure that may pass."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -13,9 +13,10 @@ from yarl import URL
 
 from cutline_models.errors import BadInput
 from cutline_schemas.post import Image
+from cutline_streams import metrics
 from cutline_streams.addresses import own_host
-from cutline_streams.backoff import delays
-from cutline_streams.download import Downloader, Network, Unavailable, parse_url
+from cutline_streams.backoff import Unavailable, delays
+from cutline_streams.download import Downloader, Network, parse_url
 from cutline_streams.load import Load
 from cutline_streams.settings import FetchSettings
 
@@ -113,7 +114,8 @@ class Fetcher:
             strikes, successes = strikes + (host.successes > successes), host.successes
             if monotonic() > deadline and (not own or strikes >= 3):
                 raise BadInput("image_unavailable", f"could not be had from {url.host}: {failure}")
-            await asyncio.sleep(next(waits))
+            with metrics.WAITING.labels("own_host").track_inprogress() if own else nullcontext():
+                await asyncio.sleep(next(waits))
 
     def _is_strangers(self, image: Image) -> bool:
         try:

@@ -1,6 +1,7 @@
 """From an event's bytes to a post, or to the dead letter that says why not."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -25,6 +26,9 @@ class Input:
     """For an event from a file: what its photos' paths are relative to."""
     problem: BadInput | None = None
     """Set if it is known already that the event cannot be read."""
+    time_ms: int = 0
+    """The record's time on Kafka."""
+    headers: Sequence[tuple[str, Any]] = ()
 
     def fields(self, max_bytes: int) -> dict[str, Any]:
         if self.problem:
@@ -39,7 +43,8 @@ class Input:
             raise BadInput("invalid_post", "the post is not a JSON object")
         return fields
 
-    def dead_letter(self, error: BadInput, post_id: object = None) -> DeadLetter:
+    def dead_letter(self, error: BadInput) -> DeadLetter:
+        post_id = error.post_id
         return DeadLetter(
             error=error.cause,
             message=encodable(error.message),
@@ -55,10 +60,10 @@ def read_post(fields: dict[str, Any]) -> Post:
     try:
         return Post.model_validate(fields)
     except ValidationError as error:
-        raise BadInput("invalid_post", describe(error)) from None
+        raise BadInput("invalid_post", _describe(error), fields.get("id")) from None
 
 
-def describe(error: ValidationError) -> str:
+def _describe(error: ValidationError) -> str:
     """Each field and what is wrong with it. Values are left out, as they may hold a secret."""
     return "; ".join(
         f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"

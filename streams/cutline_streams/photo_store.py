@@ -1,21 +1,14 @@
 """Keeps photos by the hash of their content, so that an audit outlives their URLs."""
 
-import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import structlog
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, from_url
 
 from cutline_models.errors import SetupError
-from cutline_streams.backoff import delays
-
-log = structlog.get_logger()
-
-Result = TypeVar("Result")
+from cutline_streams.backoff import Unavailable, patiently
 
 
 class PhotoStore:
@@ -31,30 +24,31 @@ class PhotoStore:
             raise SetupError(f"--photo-store cannot be opened: {error}") from None
 
     async def put(self, sha256: str, data: bytes) -> None:
-        await _patiently(lambda: self._store.put_async(_key(sha256), data, use_multipart=False))
+        await patiently("photo_store", lambda: self._put(sha256, data))
 
     async def get(self, sha256: str) -> bytes | None:
         """None if the photo is missing, or is no longer what its name says."""
-
-        async def read() -> bytes | None:
-            try:
-                return bytes(await (await self._store.get_async(_key(sha256))).bytes_async())
-            except FileNotFoundError:
-                return None
-
-        data = await _patiently(read)
+        data = await patiently("photo_store", lambda: self._get(sha256))
         return data if data and hashlib.sha256(data).hexdigest() == sha256 else None
+
+    async def check(self) -> None:
+        """One try at a write, of an empty file."""
+        await self._put(hashlib.sha256().hexdigest(), b"")
+
+    async def _put(self, sha256: str, data: bytes) -> None:
+        try:
+            await self._store.put_async(_key(sha256), data, use_multipart=False)
+        except (BaseError, OSError) as error:
+            raise Unavailable(type(error).__name__) from None
+
+    async def _get(self, sha256: str) -> bytes | None:
+        try:
+            return bytes(await (await self._store.get_async(_key(sha256))).bytes_async())
+        except FileNotFoundError:
+            return None
+        except (BaseError, OSError) as error:
+            raise Unavailable(type(error).__name__) from None
 
 
 def _key(sha256: str) -> str:
     return f"{sha256[:2]}/{sha256}"
-
-
-async def _patiently(action: Callable[[], Awaitable[Result]]) -> Result:
-    waits = delays()
-    while True:
-        try:
-            return await action()
-        except (BaseError, OSError) as error:
-            log.error("photo store is failing, work is paused", why=type(error).__name__)
-            await asyncio.sleep(next(waits))

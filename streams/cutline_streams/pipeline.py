@@ -15,14 +15,17 @@ import structlog
 from cutline_models import probes
 from cutline_models.detector import Detector
 from cutline_models.errors import BadInput
-from cutline_models.hardware import cores
+from cutline_models.hardware import DeviceInfo, cores
 from cutline_models.stages import Answers, Case, Prepared, Upload
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.post import Image, Post
 from cutline_schemas.verdict import Photo, Source, Verdict
+from cutline_streams import metrics
 from cutline_streams.download import Network
 from cutline_streams.fetch import Fetcher, resolve
-from cutline_streams.inputs import Input, read_post
+from cutline_streams.formats.platforms import NotAPost
+from cutline_streams.formats.posts import PostFormat
+from cutline_streams.inputs import Input
 from cutline_streams.load import Load
 from cutline_streams.photo_store import PhotoStore
 from cutline_streams.settings import PipelineSettings
@@ -30,7 +33,7 @@ from cutline_streams.stage import Stage
 
 log = structlog.get_logger()
 
-Outcome = Verdict | DeadLetter
+Outcome = Verdict | DeadLetter | NotAPost
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
@@ -47,6 +50,7 @@ class Pipeline:
     ) -> None:
         self.detector = detector
         self.load = Load()
+        self.format = PostFormat(settings)
         self._keep_photos = keep_photos and not detector.training
         self.store = PhotoStore(settings.photo_store) if settings.photo_store else None
         self.settings = settings
@@ -62,18 +66,26 @@ class Pipeline:
         self._decide: Stage[Case, Verdict] = Stage(
             "decide", detector.decider, probes.case, 0, timeout, _ONE_THREAD
         )
+        self.stages: list[Stage[Any, Any]] = [self._encode, self._prepare]
+        if not detector.training:
+            self.stages.append(self._decide)
+
+    @property
+    def device(self) -> DeviceInfo:
+        info: DeviceInfo = self._encode.info
+        return info
 
     async def __aenter__(self) -> Self:
-        stages: list[Stage[Any, Any]] = [self._encode, self._prepare]
-        if not self.detector.training:
-            stages.append(self._decide)
         async with AsyncExitStack() as stack:
-            for stage in stages:
+            for stage in self.stages:
                 stack.callback(stage.close)
             self.fetcher = Fetcher(self.settings, self.load, self._network)
             stack.push_async_callback(self.fetcher.aclose)
             log.info("loading models")
-            device, *_ = await asyncio.gather(*(stage.add_process() for stage in stages))
+            await asyncio.gather(*(stage.add_process() for stage in self.stages))
+            device = self.device
+            metrics.GPU_MEMORY.labels("reserved").set_function(lambda: self.device.reserved_bytes)
+            metrics.GPU_MEMORY.labels("total").set(device.total_bytes)
             self._size(device.is_gpu)
             spare = cores() - 4 if device.is_gpu else cores() // 8
             wanted = self.settings.prepare_processes or spare
@@ -94,13 +106,16 @@ class Pipeline:
 
     async def judge(self, event: Input, stored: Sequence[str] = ()) -> Outcome:
         """`stored` has the hashes of the post's photos, to take them from the store if it can."""
-        post_id = None
+        post = None
         try:
-            fields = event.fields(self.settings.max_post_bytes)
-            post_id = fields.get("id")
-            return await self.verdict(read_post(fields), event.folder, event.source, stored)
+            post = await self.format.read(event)
+            if not isinstance(post, Post):
+                return post
+            return await self.verdict(post, event.folder, event.source, stored)
         except BadInput as error:
-            return event.dead_letter(error, post_id)
+            if isinstance(post, Post):
+                error.post_id = post.id
+            return event.dead_letter(error)
 
     async def verdict(
         self,
@@ -130,7 +145,8 @@ class Pipeline:
         for place, sha256 in enumerate(stored[: len(images)]):
             if self.store and images[place].url and (kept := await self.store.get(sha256)):
                 images[place] = Image(data=kept)
-        files = await self.fetcher.fetch(images, folder)
+        with metrics.COMPUTE.labels("fetch").time():
+            files = await self.fetcher.fetch(images, folder)
         with self.load.holding(photo_bytes=sum(map(len, files))):
             prepared = await self._prepare(Upload(post.text, post.lang, files))
             photos = []

@@ -1,8 +1,9 @@
 """Writes to Kafka, and returns only when the broker has confirmed."""
 
 import asyncio
+import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
@@ -14,7 +15,13 @@ from cutline_streams.settings import KafkaSettings
 
 Headers = Sequence[tuple[str, bytes]]
 
+_TRACE = re.compile("(?i)traceparent|tracestate|baggage|b3|x-b3-.+|uber-trace-id")
 _TOO_LARGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
+
+
+def trace_headers(headers: Iterable[tuple[str, Any]] | None) -> Headers:
+    """Those of W3C Trace Context, B3 and Jaeger. Others may be private to the posts topic."""
+    return [(name, value) for name, value in headers or () if _TRACE.fullmatch(name)]
 
 
 class TooLarge(Exception):

@@ -1,17 +1,20 @@
 """Reads topics without a consumer group, so that no worker's offsets are touched."""
 
+import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
 from typing import Self
 
 import structlog
-from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 from pydantic import TypeAdapter, ValidationError
 
-from cutline_models.errors import SetupError
+from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.verdict import Source, Verdict
+from cutline_streams.backoff import Unavailable
+from cutline_streams.formats.framing import Framing, is_framed
 from cutline_streams.kafka import client_config, existing_topics
 from cutline_streams.settings import KafkaSettings
 
@@ -30,6 +33,7 @@ class TopicReader:
         if not partitions:
             raise SetupError(f"Kafka has no topic {topic}")
         self.topic = topic
+        self._framing = Framing(settings)
         self.partitions = partitions
         self._timeout = settings.connect_timeout
         self._consumer = Consumer(
@@ -49,8 +53,12 @@ class TopicReader:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._consumer.close()
+        if isinstance(error, KafkaException):
+            raise SetupError(
+                f"Topic {self.topic} could not be read: {error.args[0].str()}"
+            ) from None
 
     def bounds(self) -> tuple[Offsets, Offsets]:
         """The oldest offsets that are kept, and the offsets that the next records will get."""
@@ -86,7 +94,7 @@ class TopicReader:
                 continue
             error, offset = message.error(), message.offset() or 0
             if error and error.code() != KafkaError._PARTITION_EOF:
-                raise SetupError(f"Topic {self.topic} could not be read on: {error.str()}")
+                raise KafkaException(error)
             if not error and (end is None or offset < end[partition]):
                 yield message
             if end is not None and (error or offset + 1 >= end[partition]):
@@ -104,6 +112,23 @@ class TopicReader:
                 if (partition, message.offset()) in kept:
                     yield message
 
+    def json(self, message: Message) -> bytes:
+        """A verdict's or a dead letter's JSON, also where its record is framed."""
+        value = message.value() or b""
+        try:
+            return json.dumps(self._framing.decode(value)).encode() if is_framed(value) else value
+        except (BadInput, Unavailable) as error:
+            raise SetupError(f"Topic {self.topic} could not be read: {error}") from None
+
+    def outcomes(
+        self, start: Offsets, end: Offsets | None = None
+    ) -> Iterator[tuple[Message, Verdict | DeadLetter]]:
+        for message in self.read(start, end):
+            try:
+                yield message, OUTCOME.validate_json(self.json(message))
+            except ValidationError:
+                log.warning("not a verdict or a dead letter", **source_of(message).model_dump())
+
     def everything(self) -> Iterator[Message]:
         return self.read(*self.bounds())
 
@@ -111,12 +136,3 @@ class TopicReader:
 def source_of(message: Message) -> Source:
     topic, partition, offset = message.topic(), message.partition(), message.offset()
     return Source(topic=topic or "", partition=partition or 0, offset=offset or 0)
-
-
-def outcomes(messages: Iterable[Message]) -> Iterator[tuple[Source, Verdict | DeadLetter]]:
-    """The verdicts and dead letters among the records, each with where it lies."""
-    for message in messages:
-        try:
-            yield source_of(message), OUTCOME.validate_json(message.value() or b"")
-        except ValidationError:
-            log.warning("not a verdict or a dead letter", **source_of(message).model_dump())

@@ -9,36 +9,40 @@ from cutline_models.errors import BadInput
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_streams.delivery import Delivery
 from cutline_streams.fetch import read_path
+from cutline_streams.formats.posts import PostFormat
 from cutline_streams.inputs import Input, read_post
 from cutline_streams.load import Load
 from cutline_streams.publisher import Publisher, TooLarge
-from cutline_streams.settings import KafkaSettings
+from cutline_streams.settings import TopicSettings
 
 
 async def send(
-    events: Iterator[Input], publisher: Publisher, settings: KafkaSettings, max_bytes: int
+    events: Iterator[Input], publisher: Publisher, settings: TopicSettings
 ) -> AsyncIterator[DeadLetter | None]:
     """For each event in order: None once the broker has it, or else its dead letter.
 
     A dead letter goes to its topic too, so that every line of the file is accounted for there.
     """
+    posts, delivery = PostFormat(settings), Delivery(publisher, settings)
 
     async def one(event: Input) -> DeadLetter | None:
-        post_id = None
+        key = None
         try:
-            fields = event.fields(max_bytes)
-            post_id = fields.get("id")
-            key = read_post(fields).id
-            await publisher.publish(settings.posts_topic, key, _inlined(fields, event, max_bytes))
+            fields, value = await posts.fields(event), event.value
+            if not isinstance(fields, str):
+                key = read_post(fields).id
+                if settings.input_format == "cutline":
+                    value = _inlined(fields, event, settings.max_post_bytes)
+            await publisher.publish(settings.posts_topic, key, value)
             return None
         except TooLarge as error:
-            letter = event.dead_letter(BadInput("post_too_large", str(error)), post_id)
+            letter = event.dead_letter(BadInput("post_too_large", str(error), key))
         except BadInput as error:
-            letter = event.dead_letter(error, post_id)
-        await Delivery(publisher, settings).deliver(event, letter)
+            letter = event.dead_letter(BadInput(error.cause, error.message, key or error.post_id))
+        await delivery.deliver(event, letter)
         return letter
 
-    async for result in Load(limit=64).in_order(events, one):
+    async for result in Load(limit=256).in_order(events, one):
         yield result
 
 

@@ -1,9 +1,22 @@
 """The settings of this package. Each becomes a flag and a `CUTLINE_*` variable."""
 
-from typing import Annotated, Any
+import json
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    FilePath,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    model_validator,
+)
 from pydantic_settings import NoDecode
+
+from cutline_schemas.times import parse_time
 
 MEGABYTE = 1_000_000
 
@@ -12,6 +25,14 @@ def _split(value: Any) -> Any:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return value
+
+
+def _json(value: Any) -> Any:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _start(value: str) -> str:
+    return value if value in ("earliest", "latest") else parse_time(value).isoformat()
 
 
 CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
@@ -51,16 +72,67 @@ class BatchSettings(BaseModel):
     model_timeout: PositiveFloat = Field(
         120, description="Seconds after which a batch counts as hung."
     )
+
+
+class RegistrySettings(BaseModel):
+    schema_registry: str | None = Field(
+        None, pattern="^https?://", description="A Confluent Schema Registry, for framed events."
+    )
+    schema_registry_login: SecretStr | None = Field(None, description="USER:PASSWORD for it.")
+
+
+class FormatSettings(RegistrySettings):
+    input_format: Literal["cutline", "jetstream", "mastodon", "mapping"] = Field(
+        "cutline", description="The shape of the events that hold the posts."
+    )
+    field_map: Annotated[dict[str, str], NoDecode, BeforeValidator(_json)] = Field(
+        {}, description="For the format mapping: JSON with a JMESPath for each field of a post."
+    )
     max_post_bytes: PositiveInt = Field(
         24 * MEGABYTE, description="The largest post event, inline photos included."
     )
 
 
-class PipelineSettings(FetchSettings, BatchSettings):
+class PipelineSettings(FetchSettings, BatchSettings, FormatSettings):
     pass
 
 
-class KafkaSettings(BaseModel):
+class SecuritySettings(BaseModel):
+    tls: bool | None = Field(
+        None, description="true or false. Default: true if any TLS file or SASL is set."
+    )
+    tls_ca: FilePath | None = Field(
+        None, description="The brokers' authority. Default: the system's."
+    )
+    tls_cert: FilePath | None = Field(None, description="The client's certificate, for mutual TLS.")
+    tls_key: FilePath | None = Field(None, description="Its key.")
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] | None = (
+        Field(None, description="How to log in to the brokers.")
+    )
+    sasl_username: str | None = Field(None, description="For OAUTHBEARER: the client's id.")
+    sasl_password: SecretStr | None = Field(
+        None, description="For OAUTHBEARER: the client's secret. Give it as a variable."
+    )
+    oauth_token_url: str | None = Field(
+        None, pattern="^https?://", description="Where client credentials get a token."
+    )
+    oauth_scope: str | None = Field(None, description="The scope to ask for.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        login = [self.sasl_mechanism, self.sasl_username, self.sasl_password]
+        if any(login) and not all(login):
+            raise ValueError("--sasl-mechanism, --sasl-username and --sasl-password go together")
+        if (self.sasl_mechanism == "OAUTHBEARER") != bool(self.oauth_token_url):
+            raise ValueError("--sasl-mechanism OAUTHBEARER and --oauth-token-url go together")
+        if bool(self.tls_cert) != bool(self.tls_key):
+            raise ValueError("--tls-cert and --tls-key go together")
+        if self.tls is False and (self.tls_ca or self.tls_cert):
+            raise ValueError("The TLS files have no effect with --tls false")
+        return self
+
+
+class KafkaSettings(RegistrySettings, SecuritySettings):
     brokers: CommaSeparated = Field(
         ["127.0.0.1:9092"], min_length=1, description="Kafka's HOST:PORT, with commas between."
     )
@@ -71,18 +143,57 @@ class KafkaSettings(BaseModel):
     pipelines_topic: TopicName = Field(
         "pipelines", description="Keeps each pipeline that has run, by fingerprint."
     )
+    osprey_topic: TopicName | None = Field(None, description="Gets each alert as an Osprey action.")
+    dsa_topic: TopicName | None = Field(
+        None, description="Gets each alert's facts for a DSA statement of reasons."
+    )
+    output_framing: Literal["none", "json-schema", "avro"] = Field(
+        "none", description="Schema Registry framing for verdicts, alerts and dead letters."
+    )
     group: str = Field("cutline", min_length=1, description="The workers' consumer group.")
+    shadow: bool = Field(
+        False,
+        description="Publish no alerts, and add .shadow to the names of the group, the verdicts "
+        "topic and the dead letters topic.",
+    )
     connect_timeout: PositiveFloat = Field(10, description="Seconds to reach Kafka at the start.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name in ("group", "verdicts_topic", "dead_letters_topic") if self.shadow else ():
+            setattr(self, name, getattr(self, name).removesuffix(".shadow") + ".shadow")
+        if len(set(self.topics)) < len(self.topics):
+            raise ValueError(f"Each topic needs a name of its own: {', '.join(self.topics)}")
+        if self.output_framing != "none" and not self.schema_registry:
+            raise ValueError("--output-framing needs --schema-registry")
+        return self
 
     @property
     def topics(self) -> list[str]:
-        outputs = [self.verdicts_topic, self.alerts_topic, self.dead_letters_topic]
-        return [self.posts_topic, *outputs, self.pipelines_topic]
+        """Those that a worker uses: the posts topic first."""
+        alerts = [] if self.shadow else [self.alerts_topic, self.osprey_topic, self.dsa_topic]
+        outputs = [self.verdicts_topic, self.dead_letters_topic, self.pipelines_topic, *alerts]
+        return [self.posts_topic, *filter(None, outputs)]
+
+    @property
+    def findings_topic(self) -> str:
+        """Where a person looks for accusations."""
+        return self.verdicts_topic if self.shadow else self.alerts_topic
 
 
-class ConsumerSettings(BaseModel):
+class TopicSettings(KafkaSettings, FormatSettings):
     partitions: PositiveInt = Field(
         6, description="For topics that are missing and get created. It caps the workers."
+    )
+    replication: PositiveInt | None = Field(None, description="Likewise. Default: the broker's.")
+    retention_days: PositiveFloat | None = Field(
+        None, description="Likewise. Default: the broker's."
+    )
+
+
+class ServiceSettings(BaseModel):
+    start: Annotated[str, AfterValidator(_start)] = Field(
+        "earliest", description="Where a new group starts: earliest, latest or a time."
     )
     session_timeout: PositiveFloat = Field(
         30, description="Seconds after which a silent worker's partitions go to the others."
@@ -90,7 +201,15 @@ class ConsumerSettings(BaseModel):
     drain_timeout: float = Field(
         25, ge=0, description="Seconds to finish the posts in hand after SIGTERM."
     )
+    listen: str | None = Field(
+        None,
+        pattern=r"^.*:\d{1,5}$",
+        description="HOST:PORT for /metrics, /alive and /ready. :PORT is every interface.",
+    )
+    stuck_after: PositiveFloat = Field(
+        600, description="Seconds without progress on work in hand, after which /alive fails."
+    )
 
 
-class WorkerSettings(KafkaSettings, ConsumerSettings, PipelineSettings):
+class WorkerSettings(ServiceSettings, TopicSettings, PipelineSettings):
     pass

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 import structlog
 
 from cutline_models.errors import BadInput, SetupError
+from cutline_streams import metrics
 from cutline_streams.backoff import delays
 from cutline_streams.child import Child, Factory, StageFailure
 
@@ -41,7 +42,8 @@ class Stage(Generic[Item, Result]):
     ) -> None:
         """`probe` makes a harmless item: a stage that fails on it is itself at fault."""
         self.batch_size = 1
-        self._name = name
+        self.name = name
+        self.down = 0
         self._factory = factory
         self._probe = probe
         self._wait = wait
@@ -50,19 +52,28 @@ class Stage(Generic[Item, Result]):
         self._jobs: deque[_Job] = deque()
         self._arrived = asyncio.Event()
         self._collecting = asyncio.Lock()
+        self._working: dict[Child, float] = {}
         self._children: list[Child] = []
         self._runners: list[asyncio.Task[None]] = []
 
-    async def add_process(self) -> Any:
+    @property
+    def info(self) -> Any:
+        return self._children[0].info
+
+    @property
+    def stalled_for(self) -> float:
+        """Seconds for which a batch has been in hand without any post of it coming out."""
+        return monotonic() - min(self._working.values(), default=monotonic())
+
+    async def add_process(self) -> None:
         child = Child(self._factory, self._environment)
         self._children.append(child)
         try:
-            info = await child.start()
+            await child.start()
             await child.call([self._probe()], None)
         except StageFailure as failure:
-            raise SetupError(f"The {self._name} stage {failure} as it started") from None
+            raise SetupError(f"The {self.name} stage {failure} as it started") from None
         self._runners.append(asyncio.create_task(self._run(child)))
-        return info
 
     def close(self) -> None:
         for runner in self._runners:
@@ -80,10 +91,16 @@ class Stage(Generic[Item, Result]):
     async def _run(self, child: Child) -> None:
         while True:
             jobs = await self._collect()
+            started = self._working[child] = monotonic()
+            for job in jobs:
+                metrics.QUEUE.labels(self.name).observe(started - job.since)
+            metrics.BATCH.labels(self.name).observe(len(jobs))
             try:
-                await self._handle(child, jobs)
+                with metrics.COMPUTE.labels(self.name).time():
+                    await self._handle(child, jobs)
             except Exception as error:  # Our own fault: the callers must not wait for ever.
                 _settle(jobs, [error] * len(jobs))
+            del self._working[child]
 
     async def _collect(self) -> list[_Job]:
         async with self._collecting:
@@ -105,7 +122,8 @@ class Stage(Generic[Item, Result]):
             if failure and len(jobs) > 1:
                 failure = await self._try(child, [job])
             if failure:
-                _settle([job], [BadInput("model_failed", f"the {self._name} stage {failure}")])
+                _settle([job], [BadInput("model_failed", f"the {self.name} stage {failure}")])
+            self._working[child] = monotonic()
 
     async def _try(self, child: Child, jobs: list[_Job]) -> StageFailure | None:
         jobs = [job for job in jobs if not job.future.done()]
@@ -114,13 +132,14 @@ class Stage(Generic[Item, Result]):
                 _settle(jobs, await child.call([job.item for job in jobs], self._timeout))
                 break
             except StageFailure as failure:
-                log.warning("batch failed", stage=self._name, posts=len(jobs), why=str(failure))
+                log.warning("batch failed", stage=self.name, posts=len(jobs), why=str(failure))
                 if await self._recover(child):
                     return failure
         return None
 
     async def _recover(self, child: Child) -> bool:
         """Wait until the stage works. False if it was broken for every post meanwhile."""
+        self.down += 1
         for attempt, delay in enumerate(delays(30)):
             try:
                 if attempt or not child.alive:
@@ -128,8 +147,10 @@ class Stage(Generic[Item, Result]):
                 await child.call([self._probe()], self._timeout)
                 break
             except (StageFailure, SetupError) as failure:
-                log.error("stage is down, work is paused", stage=self._name, why=str(failure))
-                await asyncio.sleep(delay)
+                log.error("stage is down, work is paused", stage=self.name, why=str(failure))
+                with metrics.WAITING.labels("models").track_inprogress():
+                    await asyncio.sleep(delay)
+        self.down -= 1
         # One restart that mends it may be the post's doing, as with a sticky CUDA error.
         return attempt <= 1
 

@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Any
 
 import aiokafka
@@ -18,6 +19,8 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 
 from cutline_streams.load import Load
+from cutline_streams.security import aiokafka_security
+from cutline_streams.settings import KafkaSettings
 from cutline_streams.window import Window
 
 log = structlog.get_logger()
@@ -39,6 +42,7 @@ class Assignment:
 
 class ConsumerThread(driver.AIOKafkaConsumerThread):
     rebalances = 0
+    consumer: "Consumer"
 
     def _create_worker_consumer(self, transport: driver.Transport) -> aiokafka.AIOKafkaConsumer:
         conf = self.app.conf
@@ -55,6 +59,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             session_timeout_ms=int(conf.broker_session_timeout * 1000),
             heartbeat_interval_ms=int(min(conf.broker_session_timeout / 3, 1) * 1000),
             metadata_max_age_ms=30_000,
+            **aiokafka_security(self.consumer.settings),
         )
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
@@ -64,7 +69,12 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
     async def _fetch_records(self, *args: Any, **options: Any) -> Any:
         # aiokafka returns nothing during a rebalance, so the count says whose records these are.
         records = await super()._fetch_records(*args, **options)
-        return records, self.rebalances
+        subscription = self._ensure_consumer()._subscription
+        settled = not subscription.reassignment_in_progress
+        assigned = subscription.assigned_partitions() if settled else ()
+        states = {TP(*tp): subscription.subscription.assignment.state_value(tp) for tp in assigned}
+        positions = {tp: state.position for tp, state in states.items() if state.has_valid_position}
+        return records, positions, self.rebalances
 
     async def _commit(self, offsets: Mapping[TP, int]) -> bool:
         """A commit that fails is made again at the next interval. Faust would stop the worker."""
@@ -80,12 +90,15 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 
 class Consumer(driver.Consumer):
     load: Load
+    settings: KafkaSettings
     _thread: ConsumerThread
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.held = Assignment()
         self.draining = False
+        self.idle_since: float | None = None
+        """When Faust last finished a poll. None during one, which may wait long for the brokers."""
 
     def take(self, message: Message) -> Assignment | None:
         """The agent's claim on a record. None if it is a repeat, or from before a rebalance."""
@@ -95,6 +108,8 @@ class Consumer(driver.Consumer):
         return self.held
 
     async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Message]]:  # noqa: ASYNC109
+        self.idle_since = monotonic()
+
         def ready() -> bool:
             return not self.held.offered and self.load.has_room()
 
@@ -107,13 +122,17 @@ class Consumer(driver.Consumer):
         if len(self.held.window) >= MAX_WINDOW:
             await asyncio.sleep(0.1)
         elif ready():
+            self.idle_since = None
             fetched: Any = await self._getmany(set(partitions), timeout)
-            records, rebalances = fetched
+            self.idle_since = monotonic()
+            records, positions, rebalances = fetched
             if rebalances == self._thread.rebalances:
                 for partition, record in self.scheduler.iterate(records):
                     tp = TP(*partition)
                     self.held.window.open(tp, record.offset)
                     self.held.offered[tp, record.offset] = record
+                for tp, position in positions.items():
+                    self.held.window.pass_over(tp, position)
         # Whatever Faust dropped on the way to the agent is offered again.
         for (tp, _), record in list(self.held.offered.items()):
             self._read_offset.clear()
@@ -139,11 +158,13 @@ class Consumer(driver.Consumer):
     async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
         held = self.held
         due = dict(held.window.positions.items() - held.committed.items())
-        with suppress(TimeoutError):
-            if due and await asyncio.wait_for(asyncio.shield(self._commit(due)), 5):
-                held.committed.update(due)
-                return True
-        return False
+        done = False
+        if due:
+            with suppress(TimeoutError):
+                done = await asyncio.wait_for(asyncio.shield(self._commit(due)), 5)
+        if done:
+            held.committed.update(due)
+        return done
 
     def ack(self, message: Message) -> bool:
         message.acked = True

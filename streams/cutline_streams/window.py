@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Hashable
+from itertools import islice
 from typing import Generic, TypeVar
 
 Partition = TypeVar("Partition", bound=Hashable)
@@ -33,9 +34,17 @@ class Window(Generic[Partition]):
     def open(self, partition: Partition, offset: int) -> None:
         self._finished.setdefault(partition, OrderedDict())[offset] = False
 
+    def pass_over(self, partition: Partition, position: int) -> None:
+        """Nothing more lies before `position`. Transaction markers would otherwise show as lag."""
+        finished = self._finished.setdefault(partition, OrderedDict())
+        known = next(reversed(finished)) + 1 if finished else self.positions.get(partition, 0)
+        if position > known:
+            self.open(partition, position - 1)
+            self.finish(partition, position - 1)
+
     def finish(self, partition: Partition, offset: int) -> None:
         finished = self._finished[partition]
         if offset in finished:
             finished[offset] = True
-        while finished and next(iter(finished.values())):
+        while any(islice(finished.values(), 1)):
             self.positions[partition] = finished.popitem(last=False)[0] + 1

@@ -4,32 +4,40 @@ import asyncio
 import tempfile
 from collections import Counter
 from collections.abc import AsyncIterable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
+from time import monotonic
 from typing import Any
 
 import faust
 import structlog
+from faust.app import BootStrategy
 from faust.types import TP, Message
 
 from cutline_models.errors import SetupError
-from cutline_schemas.verdict import Source, Verdict
+from cutline_schemas.verdict import Source
+from cutline_streams import metrics
 from cutline_streams.delivery import Delivery
+from cutline_streams.group import place_new_group
+from cutline_streams.health import serving, watch_backlog
 from cutline_streams.inputs import Input
-from cutline_streams.kafka import ensure_topics
-from cutline_streams.pipeline import Pipeline
+from cutline_streams.pipeline import Outcome, Pipeline
 from cutline_streams.publisher import Publisher
 from cutline_streams.registry import record_pipeline
 from cutline_streams.settings import WorkerSettings
+from cutline_streams.topics import ensure_topics
 from cutline_streams.transport import Consumer, Transport
 from cutline_streams.window import Window
 
 log = structlog.get_logger()
 
 
+class _ConsumerOnly(BootStrategy):
+    enable_web = False
+    enable_kafka_producer = False
+
+
 class _App(faust.App):
-    class BootStrategy(faust.App.BootStrategy):
-        enable_web = False
-        enable_kafka_producer = False
+    BootStrategy = _ConsumerOnly
 
     def _new_transport(self) -> Transport:
         return Transport(self.conf.broker_consumer, self)
@@ -42,6 +50,7 @@ class Worker:
         self._settings = settings
         self._stopping = asyncio.Event()
         self._error: BaseException | None = None
+        self._consumer: Consumer | None = None
 
     def stop(self) -> None:
         """Take no more posts, finish those in hand, commit, and let `run` return."""
@@ -49,39 +58,61 @@ class Worker:
 
     async def run(self) -> None:
         settings = self._settings
-        topics = settings.topics
-        if len(set(topics)) < len(topics):
-            raise SetupError(f"The five topics need five names, and these are {', '.join(topics)}")
-        await asyncio.to_thread(
-            ensure_topics, settings, topics, settings.partitions, settings.max_post_bytes
-        )
-        with Publisher(settings, None) as publisher, tempfile.TemporaryDirectory() as scratch:
-            async with self._pipeline:
-                await record_pipeline(publisher, settings, self._pipeline.detector)
-                self._delivery = Delivery(publisher, settings)
-                await self._consume(self._app(scratch))
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(serving(settings.listen, self._stuck, self._unready))
+            await asyncio.to_thread(ensure_topics, settings, settings.topics)
+            await asyncio.to_thread(place_new_group, settings, settings.start)
+            stack.callback(asyncio.create_task(watch_backlog(settings)).cancel)
+            publisher = stack.enter_context(Publisher(settings, None))
+            self._delivery = Delivery(publisher, settings)
+            await stack.enter_async_context(self._pipeline)
+            await record_pipeline(publisher, settings, self._pipeline.detector)
+            await self._consume(self._app(stack.enter_context(tempfile.TemporaryDirectory())))
         log.info("worker stopped", **self.counts)
         if self._error:
             raise self._error
 
     async def _handle(self, message: Message, window: Window[TP]) -> None:
         """The order that loses nothing: judge, have every output confirmed, then allow a commit."""
-        if message.value is None:
-            kind = "deletion"
-        else:
+        outcome: Outcome = "deletion"
+        if message.value is not None:
             source = Source(topic=message.topic, partition=message.partition, offset=message.offset)
-            event = Input(message.value, source)
+            headers: Any = message.headers or ()
+            event = Input(
+                message.value,
+                source,
+                time_ms=round(1000 * (message.timestamp or 0)),
+                headers=headers,
+            )
             outcome = await self._pipeline.judge(event)
-            await self._delivery.deliver(event, outcome)
-            kind = outcome.verdict if isinstance(outcome, Verdict) else "dead_letter"
+            if not isinstance(outcome, str):
+                outcome = await self._delivery.deliver(event, outcome)
         window.finish(message.tp, message.offset)
+        kind = outcome if isinstance(outcome, str) else getattr(outcome, "verdict", "dead_letter")
         self.counts[kind] += 1
+        metrics.EVENTS.labels(kind).inc()
+
+    def _stuck(self) -> str | None:
+        """A worker that is idle, or waits for Kafka, a host or a store, is not stuck."""
+        limit = self._settings.stuck_after
+        for stage in self._pipeline.stages:
+            if stage.stalled_for > limit:
+                return f"the {stage.name} stage has finished nothing for {limit:g} s"
+        idle_since = self._consumer and self._consumer.idle_since
+        if idle_since and monotonic() - idle_since > max(limit, 5):
+            return f"the consumer has not polled for {limit:g} s"
+        return None
+
+    def _unready(self) -> str | None:
+        if not self._consumer or any(stage.down for stage in self._pipeline.stages):
+            return "the models are not warm"
+        return "draining" if self._stopping.is_set() else None
 
     async def _agent(self, stream: Any) -> None:
         events: AsyncIterable[faust.EventT[Any]] = stream.events()
         async for event in events:
             message = event.message
-            if held := self._consumer.take(message):
+            if self._consumer and (held := self._consumer.take(message)):
                 work = self._handle(message, held.window)
                 task = self._pipeline.load.start(work, len(message.value or b""))
                 held.tasks.add(task)
@@ -97,7 +128,7 @@ class Worker:
     async def _consume(self, app: faust.App) -> None:
         assert isinstance(app.consumer, Consumer)
         consumer = self._consumer = app.consumer
-        consumer.load = self._pipeline.load
+        consumer.load, consumer.settings = self._pipeline.load, self._settings
         running = asyncio.create_task(self._serve(app))
         running.add_done_callback(self._stop_on_error)
         try:

@@ -10,9 +10,10 @@ import pytest
 from PIL import Image
 
 from cutline import BadInput, Cutline, DeadLetter, Post, SetupError
-from cutline.commands.demo import bundled_photo, photo, saved
+from cutline.commands.demo import bundled_photo
 from cutline_streams.audit.comparison import TOLERANCE
 from tests.support.cluster import ROOT
+from tests.support.photos import photo, saved
 
 CAT, ROCKET = bundled_photo("cat"), bundled_photo("rocket")
 TRUE = "A rocket stands on the launch pad at Cape Canaveral"
@@ -28,9 +29,9 @@ def test_a_false_caption_is_accused_with_evidence_that_adds_up(cutline):
     )
     assert weights == sorted(weights, key=abs, reverse=True)
     assert all((item.weight > 0) == (item.answer == "no") for item in verdict.evidence)
-    place = next(item for item in verdict.evidence if "Valencia?" in item.question)
-    assert (FALSE[slice(*place.span)], place.answer) == ("Valencia", "no")
-    assert place.region
+    claim = next(item for item in verdict.evidence if item.question == "Is the photo about floods?")
+    assert (FALSE[slice(*claim.span)], claim.answer) == ("Floods", "no")
+    assert claim.region
     schema = json.loads((ROOT / "schemas/verdict.schema.json").read_text())
     jsonschema.validate(verdict.model_dump(mode="json"), schema)
 
@@ -38,7 +39,7 @@ def test_a_false_caption_is_accused_with_evidence_that_adds_up(cutline):
 def test_a_true_caption_is_consistent(cutline):
     verdict = cutline.check(ROCKET, TRUE)
     assert (verdict.verdict, verdict.basis) == ("consistent", None)
-    assert verdict.explanation.startswith("The photo fits the caption. It bears out “")
+    assert verdict.explanation.startswith("The photo fits the caption. It agrees best with “")
 
 
 def test_a_rival_that_clearly_wins_is_named(cutline):
@@ -49,7 +50,7 @@ def test_a_rival_that_clearly_wins_is_named(cutline):
 def test_a_denial_of_what_the_photo_shows_is_answered_no(cutline):
     (denial,) = (
         e
-        for e in cutline.check(CAT, "A sofa without a cat").evidence
+        for e in cutline.check(CAT, "An empty room without a cat").evidence
         if e.question.endswith("show a cat?")
     )
     assert denial.answer == "no"

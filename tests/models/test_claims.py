@@ -53,7 +53,7 @@ def test_a_caption_without_words_has_no_claims(claims, text):
         ("Farmers Block Roads With Tractors In France", "farmers blocking roads"),
         ("FARMERS BLOCK THE ROADS IN FRANCE", "in France"),
         ("A cat on a sofa", "a cat on a sofa"),
-        ("A rally on July 4, 2021", "on July 4, 2021"),
+        ("Crowds gathered on June 12, 2021", "on June 12, 2021"),
     ],
 )
 def test_each_construction_gives_its_claim(claims, text, phrase):

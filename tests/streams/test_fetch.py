@@ -61,7 +61,8 @@ def refusal(*urls, **settings):
 @pytest.mark.parametrize(
     "address",
     """127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1
-    192.0.0.9 :: ::1 fe80::1 fd00::1 ff02::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: ::10.0.0.1""".split(),
+    192.0.0.9 ::
+    ::1 fe80::1 fd00::1 ff02::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: ::10.0.0.1""".split(),
 )
 def test_an_address_that_is_not_public_is_known_as_such(address):
     assert not is_public(address)

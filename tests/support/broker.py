@@ -56,7 +56,7 @@ def jars():
 
 
 class Broker:
-    def __init__(self, folder, port=None, properties=None):
+    def __init__(self, folder, port=None, properties=None, users=None):
         self.port = port or free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.log = folder / "broker.log"
@@ -80,8 +80,12 @@ class Broker:
             "log.cleaner.backoff.ms": 500,
             **(properties or {}),
         }
+        properties["listeners"] += properties.pop("more_listeners", "")
         self._config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
         storage = ["format", "-t", "Y3V0bGluZS10ZXN0LWlkMQ", "-c", self._config]
+        for name, password in (users or {}).items():
+            for bits in (256, 512):
+                storage += ["--add-scram", f"SCRAM-SHA-{bits}=[name={name},password={password}]"]
         subprocess.run(
             self._java("kafka.tools.StorageTool", *storage), check=True, stdout=subprocess.DEVNULL
         )

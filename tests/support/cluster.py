@@ -4,16 +4,18 @@ import json
 import os
 import subprocess
 import time
+import urllib.error
+import urllib.request
 import uuid
-from contextlib import closing
 from pathlib import Path
 
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from cutline_streams.kafka import ensure_topics
+from cutline_streams.group import committed
 from cutline_streams.reader import TopicReader
-from cutline_streams.settings import KafkaSettings
+from cutline_streams.settings import TopicSettings
+from cutline_streams.topics import ensure_topics
 from tests.support import stand_in
 
 ROOT = Path(__file__).parents[2]
@@ -41,7 +43,7 @@ class Cluster:
         self.processes = []
         name = uuid.uuid4().hex[:8]
         names = {f"{topic}_topic": f"{name}-{topic}" for topic in TOPICS} | {"group": name}
-        self.settings = KafkaSettings(brokers=broker.address, **names)
+        self.settings = TopicSettings(brokers=broker.address, partitions=partitions, **names)
         self.client = {"bootstrap.servers": broker.address, "log_level": 0}
         self.admin = AdminClient(self.client)
         self.environment = {
@@ -62,7 +64,7 @@ class Cluster:
         self.admin.create_topics([wanted])[self.topic(name)].result()
 
     def create_all(self):
-        ensure_topics(self.settings, self.settings.topics, self.partitions, 24_000_000)
+        ensure_topics(self.settings, self.settings.topics)
 
     def produce(self, events, config=None, **record):
         self.create_all()
@@ -88,9 +90,8 @@ class Cluster:
             return sum(reader.bounds()[1].values())
 
     def committed(self):
-        asked = [TopicPartition(self.topic("posts"), p) for p in range(self.partitions)]
-        with closing(Consumer({**self.client, "group.id": self.settings.group})) as consumer:
-            return sum(max(at.offset, 0) for at in consumer.committed(asked, 30))
+        where = self.topic("posts"), list(range(self.partitions))
+        return sum(committed(self.settings, self.settings.group, *where).values())
 
     def caught_up(self, seconds=60):
         def done():
@@ -130,3 +131,14 @@ class Cluster:
             process.kill()
             process.wait()
             print(process.log.read_text()[-4000:])
+
+
+def get(url):
+    """The status and the body. The status is None while nothing listens."""
+    try:
+        with urllib.request.urlopen(url, timeout=5) as response:
+            return response.status, response.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+    except OSError:
+        return None, ""

@@ -43,3 +43,16 @@ def chromium():
         return shutil.which("chromium")
     subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
     return None
+
+
+def tool(name):
+    """One of the programs that test the deployment, always conda-forge's."""
+    packages = [
+        "kubernetes-helm",
+        "kubernetes-server",
+        "kubernetes-client",
+        "etcd",
+        "prometheus",
+        "docker-compose",
+    ]
+    return str(conda_environment("deployment", *packages) / "bin" / name)

@@ -58,7 +58,8 @@ def prepare(uploads):
 
 
 class Encoder:
-    info = DeviceInfo("stand-in", False)
+    def info(self):
+        return DeviceInfo("stand-in", False)
 
     def __call__(self, batch):
         stall = os.environ.get("STAND_IN_STALL")

@@ -20,10 +20,16 @@ class Device:
         if self.is_gpu and (self.place.index or 0) >= torch.cuda.device_count():
             raise SetupError(f"--device is {name}, but PyTorch sees no such GPU")
         self.dtype: torch.dtype = self._fastest() if dtype == "auto" else getattr(torch, dtype)
-        model = torch.cuda.get_device_name(self.place) if self.is_gpu else "cpu"
-        self.info = DeviceInfo(f"{model}, {str(self.dtype).removeprefix('torch.')}", self.is_gpu)
         # torch counts the host's cores, which oversubscribes a container.
         torch.set_num_threads(1 if self.is_gpu else min(torch.get_num_threads(), cores()))
+
+    def info(self) -> DeviceInfo:
+        precision = str(self.dtype).removeprefix("torch.")
+        if not self.is_gpu:
+            return DeviceInfo(f"cpu, {precision}", False)
+        gpu = torch.cuda.get_device_properties(self.place)
+        reserved = torch.cuda.memory_reserved(self.place)
+        return DeviceInfo(f"{gpu.name}, {precision}", True, reserved, gpu.total_memory)
 
     def _fastest(self) -> torch.dtype:
         if self.is_gpu:

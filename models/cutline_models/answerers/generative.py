@@ -77,19 +77,23 @@ class Blip(VisualAnswerer):
     def _logits(self, pixels: torch.Tensor, questions: list[str]) -> torch.Tensor:
         tokens = self._tokens(questions)
         # One photo broadcasts over all its questions, so its keys and values are computed once.
-        encoded = self._model.text_encoder(
+        encoded: torch.Tensor = self._model.text_encoder(
             input_ids=tokens.input_ids,
             attention_mask=tokens.attention_mask,
             encoder_hidden_states=self._model.vision_model(pixels)[0],
         )[0]
         start = torch.full_like(tokens.input_ids[:, :1], self._model.decoder_start_token_id)
-        logits: torch.Tensor = self._model.text_decoder(
-            input_ids=start,
-            encoder_hidden_states=encoded,
-            encoder_attention_mask=tokens.attention_mask,
-            use_cache=False,
-        ).logits
-        return logits[:, 0]
+        logits = encoded.new_empty(len(questions), self._model.config.text_config.vocab_size)
+        # transformers drops the mask in BLIP's cross-attention, so the decoder must see no padding.
+        lengths = tokens.attention_mask.sum(1)
+        for length in lengths.unique().tolist():
+            alike = lengths == length
+            logits[alike] = self._model.text_decoder(
+                input_ids=start[alike],
+                encoder_hidden_states=encoded[alike, :length],
+                use_cache=False,
+            ).logits[:, 0]
+        return logits
 
 
 class Blip2(VisualAnswerer):
@@ -108,14 +112,13 @@ class Blip2(VisualAnswerer):
             ),
             "use_cache": False,
         }
-        logits: torch.Tensor
         if language.config.is_encoder_decoder:
             start = torch.full_like(tokens.input_ids[:, :1], language.config.decoder_start_token_id)
-            logits = language(**inputs, decoder_input_ids=start).logits
-            return logits[:, 0]
-        logits = language(**inputs).logits
-        last = photo.shape[1] + tokens.attention_mask.sum(1) - 1
-        return logits[torch.arange(len(questions)), last]
+            inputs["decoder_input_ids"], last = start, 0
+        else:
+            last = photo.shape[1] + tokens.attention_mask.sum(1) - 1
+        logits: torch.Tensor = language(**inputs).logits[torch.arange(len(questions)), last]
+        return logits
 
 
 def load_answerer(checkpoint: Checkpoint, device: Device) -> VisualAnswerer:

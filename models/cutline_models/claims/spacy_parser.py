@@ -121,6 +121,8 @@ class _Builder:
                 role = ":ARG0"
             elif place and preposition.lower_ in lexicon.PLACE_PREPOSITIONS:
                 role = ":location"
+            elif preposition.lower_ == "of":
+                role = ":poss"  # A role that ends in "-of" would be an inverted one.
             else:
                 role = ":prep-" + (preposition.lower_ if preposition.is_alpha else "with")
             self._link(head, role, target)

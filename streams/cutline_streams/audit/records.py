@@ -33,11 +33,11 @@ class Records:
             with TopicReader(settings, topic) as reader:
                 _, end = reader.bounds()
                 for message in reader.read(reader.at(since, end), end):
-                    self._add(message.value(), plan)
+                    self._add(reader.json(message), plan)
 
-    def _add(self, value: bytes | None, plan: Plan) -> None:
+    def _add(self, value: bytes, plan: Plan) -> None:
         try:
-            event = json.loads(value or b"")
+            event = json.loads(value)
             topic, partition, offset = (event["source"][name] for name in Source.model_fields)
         except (ValueError, KeyError, TypeError):
             return  # Not a worker's.

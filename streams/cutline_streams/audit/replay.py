@@ -28,8 +28,11 @@ async def replay(
 ) -> AsyncIterator[ReplayResult]:
     """One result for each post of the plan, each partition's in the order of its offsets."""
 
-    async def again(event: Input) -> ReplayResult:
+    async def again(event: Input) -> ReplayResult | None:
         assert event.source
+        wanted = plan.selection.post_ids
+        if wanted and await _post_id(pipeline, event) not in wanted:
+            return None
         recorded = records.get(event.source)
         hashes = (
             [photo.sha256 for photo in recorded.post.images]
@@ -37,6 +40,8 @@ async def replay(
             else []
         )
         replayed = await pipeline.judge(event, hashes)
+        if isinstance(replayed, str):
+            return None
         if isinstance(replayed, DeadLetter):
             replayed.original = None  # It is still on the topic.
         status, changes = compare(recorded, replayed)
@@ -51,9 +56,16 @@ async def replay(
 
     with Records() as records:
         await asyncio.to_thread(lambda: records.load(settings, plan, _earliest(settings, plan)))
-        posts = _posts(settings, plan, pipeline.settings.max_post_bytes)
-        async for result in pipeline.load.in_order(posts, again):
-            yield result
+        async for result in pipeline.load.in_order(_posts(settings, plan), again):
+            if result:
+                yield result
+
+
+async def _post_id(pipeline: Pipeline, event: Input) -> str | None:
+    with suppress(BadInput):
+        fields = await pipeline.format.fields(event)
+        return None if isinstance(fields, str) else str(fields.get("id"))
+    return None
 
 
 def _earliest(settings: KafkaSettings, plan: Plan) -> datetime:
@@ -64,22 +76,14 @@ def _earliest(settings: KafkaSettings, plan: Plan) -> datetime:
     return min([*times, datetime.now(UTC)]) - CLOCK_SKEW
 
 
-def _posts(settings: KafkaSettings, plan: Plan, max_bytes: int) -> Iterator[Input]:
-    since, until, ids = plan.selection.since, plan.selection.until, plan.selection.post_ids
+def _posts(settings: KafkaSettings, plan: Plan) -> Iterator[Input]:
+    since, until = plan.selection.since, plan.selection.until
     with TopicReader(settings, plan.topic) as reader:
         for message in reader.read(plan.start, plan.end):
             time, value = _time(message), message.value()
             if value is None or (since and time < since) or (until and time >= until):
                 continue
-            event = Input(value, source_of(message))
-            if not ids or _post_id(event, max_bytes) in ids:
-                yield event
-
-
-def _post_id(event: Input, max_bytes: int) -> str | None:
-    with suppress(BadInput):
-        return str(event.fields(max_bytes).get("id"))
-    return None
+            yield Input(value, source_of(message))
 
 
 def _time(message: Message) -> datetime:

@@ -18,11 +18,12 @@ from cutline_streams.audit.cases import Entry
 from cutline_streams.download import Network
 from cutline_streams.fetch import Fetcher
 from cutline_streams.files import read_posts
-from cutline_streams.inputs import Input, read_post
+from cutline_streams.formats.posts import PostFormat
+from cutline_streams.inputs import Input
 from cutline_streams.load import Load
 from cutline_streams.photo_store import PhotoStore
-from cutline_streams.reader import TopicReader
-from cutline_streams.settings import FetchSettings, KafkaSettings
+from cutline_streams.reader import TopicReader, source_of
+from cutline_streams.settings import KafkaSettings, PipelineSettings
 
 log = structlog.get_logger()
 
@@ -31,7 +32,7 @@ _MAX_PIXELS = 200_000_000
 
 
 async def add_thumbnails(
-    entries: Sequence[Entry], fetch: FetchSettings, kafka: KafkaSettings, posts: Path | None
+    entries: Sequence[Entry], fetch: PipelineSettings, kafka: KafkaSettings, posts: Path | None
 ) -> None:
     """Look in the photo store, then at each photo's URL or path, then in the post itself."""
     photos = {p.sha256: p for entry in entries if entry.verdict for p in entry.verdict.post.images}
@@ -59,9 +60,11 @@ async def add_thumbnails(
         await fetcher.aclose()
     inline = {sha256 for sha256, photo in photos.items() if not (photo.url or photo.path)}
     if inline := inline - set(found):
+        formats = PostFormat(fetch)
         for event in read_posts(posts) if posts else _from_topic(entries, inline, kafka):
             with suppress(BadInput):
-                for image in read_post(event.fields(len(event.value))).images:
+                post = await formats.read(event)
+                for image in [] if isinstance(post, str) else post.images:
                     keep(image.data)
     for entry in entries:
         if entry.verdict:
@@ -87,7 +90,7 @@ def _from_topic(
                 for post in reader.pick(
                     (s.partition, s.offset) for s in sources if s.topic == topic
                 ):
-                    yield Input(post.value() or b"")
+                    yield Input(post.value() or b"", source_of(post))
         except SetupError as error:
             log.warning("inline photos could not be read", why=str(error))
 

@@ -1,0 +1,23 @@
+# For NVIDIA GPUs:  docker build -t cutline:0.1.0 .
+# For CPUs:         docker build -t cutline:0.1.0-cpu --build-arg TORCH=cpu .
+FROM python:3.12-slim AS build
+# PyTorch's default wheels bring the CUDA libraries, so a node needs only its driver.
+# Any backend that uv knows, such as cu128, suits an older driver.
+ARG TORCH=""
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv
+RUN python -m venv --without-pip /opt/cutline \
+    && /opt/uv/bin/uv pip install --python /opt/cutline/bin/python --no-cache --compile-bytecode \
+        ${TORCH:+--torch-backend=$TORCH} ".[amrlib]"
+
+FROM python:3.12-slim
+COPY --from=build /opt/cutline /opt/cutline
+RUN useradd --uid 10001 --home-dir /tmp cutline && install -d -o cutline -g cutline /models
+ENV PATH=/opt/cutline/bin:$PATH \
+    HF_HOME=/models/huggingface \
+    CUTLINE_CACHE_DIR=/models/cutline \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
+USER 10001
+ENTRYPOINT ["cutline"]
+CMD ["worker"]

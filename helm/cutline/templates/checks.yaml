@@ -1,0 +1,37 @@
+{{- /* Values that the schema allows one by one, but that would be silently wrong together. */}}
+{{- $v := .Values }}
+{{- $sasl := $v.kafka.sasl }}
+{{- $workers := ternary $v.autoscaling.maxReplicas $v.replicas $v.autoscaling.enabled }}
+{{- $names := values $v.topics.names | compact }}
+{{- $refusals := dict
+  "There are more workers than topics.partitions, so some would stand idle"
+    (gt (int $workers) (int $v.topics.partitions))
+  "autoscaling.minReplicas is above autoscaling.maxReplicas"
+    (gt (int $v.autoscaling.minReplicas) (int $v.autoscaling.maxReplicas))
+  "terminationGracePeriodSeconds must be at least drainSeconds plus 20, or a drain is cut short"
+    (lt (int $v.terminationGracePeriodSeconds) (add (int $v.drainSeconds) 20))
+  "Each topic needs a name of its own"
+    (ne (len $names) (len (uniq $names)))
+  "kafka.sasl.mechanism and kafka.sasl.secret go together"
+    (ne (empty $sasl.mechanism) (empty $sasl.secret))
+  "OAUTHBEARER and kafka.sasl.tokenUrl go together"
+    (ne (eq $sasl.mechanism "OAUTHBEARER") (not (empty $sasl.tokenUrl)))
+  "SASL without kafka.tls.enabled sends credentials and posts in the clear; to mean it, set kafka.sasl.allowPlaintext"
+    (and $sasl.mechanism (not $v.kafka.tls.enabled) (not $sasl.allowPlaintext))
+  "The TLS secrets have no effect without kafka.tls.enabled"
+    (and (or $v.kafka.tls.caSecret $v.kafka.tls.clientSecret) (not $v.kafka.tls.enabled))
+  "modelCache.offline needs modelCache.existingClaim, filled by `cutline models`"
+    (and $v.modelCache.offline (not $v.modelCache.existingClaim))
+  "replay.existingClaim is needed, or the results would go with the pod"
+    (and $v.replay.enabled (not $v.replay.existingClaim))
+  "A GPU is requested through gpu.enabled, not through resources"
+    (hasKey ($v.resources.limits | default dict) $v.gpu.resourceName)
+}}
+{{- range $message, $refused := $refusals }}
+{{- if $refused }}{{ fail $message }}{{ end }}
+{{- end }}
+{{- with $store := $v.settings.photo_store }}
+{{- $kept := contains "://" $store }}
+{{- range $v.extraVolumeMounts }}{{ $kept = or $kept (hasPrefix .mountPath $store) }}{{ end }}
+{{- if not $kept }}{{ fail "settings.photo_store must be in S3 or under one of extraVolumeMounts, or it would go with the pod" }}{{ end }}
+{{- end }}

@@ -1,0 +1,70 @@
+"""An alert in the formats of other moderation systems."""
+
+from collections import Counter
+from datetime import date, datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+from cutline_schemas.verdict import Verdict
+
+_OSPREY_EPOCH_MS = 1_420_070_400_000
+_KINDS = {
+    "object": "who or what is shown",
+    "spatial_temporal": "where or when it was taken",
+    "activity": "what is happening",
+    "relation": "who does what to whom",
+    "attribute": "what something looks like",
+}
+
+
+class OspreyData(BaseModel):
+    action_id: int = Field(description="A Snowflake, the same for a redelivered post.")
+    action_name: Literal["cutline_alert"] = "cutline_alert"
+    data: Verdict
+
+
+class OspreyAction(BaseModel):
+    """An alert as ROOST Osprey reads it from Kafka."""
+
+    send_time: datetime
+    data: OspreyData
+
+    @classmethod
+    def of(cls, alert: Verdict, posted_ms: int) -> Self:
+        """`posted_ms` is the time of the post's record, which a redelivery keeps."""
+        ticks = min(max(posted_ms - _OSPREY_EPOCH_MS, 0), 2**41 - 1)
+        snowflake = ticks << 22 | int(alert.id, 16) % 2**22
+        return cls(send_time=alert.decided_at, data=OspreyData(action_id=snowflake, data=alert))
+
+
+class DsaFacts(BaseModel):
+    """What a detector knows of a statement of reasons under the EU's Digital Services Act.
+
+    The platform adds its decision, ground and category.
+    """
+
+    puid: str = Field(pattern="^[a-zA-Z0-9_-]{1,500}$", description="The verdict's id.")
+    decision_facts: str = Field(
+        max_length=5000, description="Quotes nothing of the post, since statements are public."
+    )
+    automated_detection: Literal["Yes"] = "Yes"
+    source_type: Literal["SOURCE_VOLUNTARY"] = "SOURCE_VOLUNTARY"
+    content_type: list[str] = ["CONTENT_TYPE_IMAGE", "CONTENT_TYPE_TEXT"]
+    content_date: date | None = Field(description="Null if the post gave no time.")
+
+    @classmethod
+    def of(cls, alert: Verdict) -> Self:
+        doubted = Counter(e.kind for e in alert.evidence if e.answer == "no" and e.kind in _KINDS)
+        facts = (
+            "An automated system compared the post's photo with its text, and found that the photo "
+            f"does not fit the text. Its score was {alert.score:.3f} on a scale from 0 to 1, where "
+            f"a score above {alert.pipeline.threshold:.3f} is flagged."
+        )
+        if doubted:
+            about = "; ".join(f"{_KINDS[kind]} ({count})" for kind, count in doubted.most_common())
+            facts += f" The photo gave no support to statements about: {about}."
+        created = alert.post.created_at
+        return cls(
+            puid=alert.id, decision_facts=facts, content_date=created.date() if created else None
+        )

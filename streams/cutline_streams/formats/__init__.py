@@ -1,0 +1,1 @@
+"""Other platforms' events, in and out."""

@@ -1,0 +1,43 @@
+"""From an event's bytes to its post, whatever the format and framing."""
+
+import asyncio
+from typing import Any
+
+from cutline_models.errors import BadInput
+from cutline_schemas.post import Post
+from cutline_streams.backoff import patiently
+from cutline_streams.formats.framing import Framing, is_framed
+from cutline_streams.formats.platforms import NotAPost, converter
+from cutline_streams.inputs import Input, read_post
+from cutline_streams.settings import FormatSettings
+
+
+class PostFormat:
+    def __init__(self, settings: FormatSettings) -> None:
+        self._settings = settings
+        self._convert = converter(settings)
+        self._framing = Framing(settings)
+
+    async def fields(self, event: Input) -> dict[str, Any] | NotAPost:
+        limit = self._settings.max_post_bytes
+        if is_framed(event.value) and event.source and len(event.value) <= limit:
+            fields = await patiently(
+                "schema_registry", lambda: asyncio.to_thread(self._framing.decode, event.value)
+            )
+        else:
+            fields = event.fields(limit)
+        try:
+            return self._convert(fields)
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            said = (
+                f"it has no {error}"
+                if isinstance(error, KeyError)
+                else "a field has the wrong type"
+            )
+            raise BadInput(
+                "invalid_post", f"not in the format {self._settings.input_format}: {said}"
+            ) from None
+
+    async def read(self, event: Input) -> Post | NotAPost:
+        fields = await self.fields(event)
+        return fields if isinstance(fields, str) else read_post(fields)
