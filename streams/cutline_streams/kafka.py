@@ -45,4 +45,6 @@ def existing_topics(settings: KafkaSettings) -> dict[str, list[int]]:
             if final or monotonic() > deadline:
                 what = "refused the connection" if final else "did not answer"
                 why = (final or errors or error.args)[0].str()
+                if not final:
+                    why += ". Check the address, and if it wants TLS, a client certificate or SASL."
                 raise SetupError(f"Kafka at {','.join(settings.brokers)} {what}: {why}") from None

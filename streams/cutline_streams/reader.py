@@ -116,7 +116,11 @@ class TopicReader:
         """A verdict's or a dead letter's JSON, also where its record is framed."""
         value = message.value() or b""
         try:
-            return json.dumps(self._framing.decode(value)).encode() if is_framed(value) else value
+            return (
+                json.dumps(self._framing.decode(value, self.topic)).encode()
+                if is_framed(value)
+                else value
+            )
         except (BadInput, Unavailable) as error:
             raise SetupError(f"Topic {self.topic} could not be read: {error}") from None
 

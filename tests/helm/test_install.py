@@ -210,4 +210,4 @@ def test_install_runs_a_real_worker_then_upgrade_and_uninstall(kubernetes, clust
         "new:0.1.0"
     }
     kubernetes.helm("uninstall", "cutline")
-    assert kubernetes.items(kinds) == []
+    assert [item["metadata"]["name"] for item in kubernetes.items(kinds)] == ["kubernetes"]

@@ -10,7 +10,7 @@ import yaml
 from tests.helm.chart import CHART, EVERYTHING, one, render
 from tests.support.broker import free_port
 from tests.support.cluster import eventually, get, post
-from tests.support.programs import tool
+from tests.support.programs import promtool, tool
 
 RULES = CHART / "files/alerts.yaml"
 
@@ -20,7 +20,7 @@ def test_the_rendered_rules_pass_promtool(tmp_path):
         json.dumps(one(render(EVERYTHING), "PrometheusRule")["spec"])
     )
     result = subprocess.run(
-        [tool("promtool"), "check", "rules", tmp_path / "rules.yaml"],
+        [promtool(), "check", "rules", tmp_path / "rules.yaml"],
         capture_output=True,
         text=True,
     )
@@ -61,7 +61,7 @@ def test_each_alert_fires_in_trouble_and_none_in_health(tmp_path):
         json.dumps({"rule_files": [str(RULES)], "tests": [{"interval": "1m", **t} for t in tests]})
     )
     result = subprocess.run(
-        [tool("promtool"), "test", "rules", tmp_path / "test.yaml"], capture_output=True, text=True
+        [promtool(), "test", "rules", tmp_path / "test.yaml"], capture_output=True, text=True
     )
     assert result.returncode == 0, result.stdout + result.stderr
 

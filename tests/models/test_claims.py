@@ -78,6 +78,11 @@ def test_negation_survives(claims, text, phrase):
     assert " not " in matching[0].question
 
 
+def test_a_verb_that_spells_a_month_is_no_date(claims):
+    found = claims("Protesters march in Paris on June 12, 2021")
+    assert [claim.phrase for claim in found if claim.topic == "time"] == ["on June 12, 2021"]
+
+
 def test_no_question_asks_for_a_nationality_or_an_ethnicity(claims):
     found = claims("A Chinese man and a black woman meet Syrians near a Muslim family")
     asked = " ".join(claim.question for claim in found).lower()

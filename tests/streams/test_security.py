@@ -40,6 +40,8 @@ def secured(files):
     listener = "listener.name.sasl_ssl"
     properties = {
         "more_listeners": "".join(f",{name}://127.0.0.1:{port}" for name, port in ports.items()),
+        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,"
+        + ",".join(f"{name}:{name}" for name in ("PLAINTEXT", *ports)),
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": files / "server.pem",
         "ssl.truststore.type": "PEM",
@@ -145,17 +147,22 @@ def test_one_set_of_settings_serves_both_clients(cluster, login, mechanism):
         ("OAUTHBEARER", {"sasl_password": "hunter3"}, "gave no token: HTTP Error 401"),
         ("PLAIN", {"tls_ca": "{files}/other-ca.pem"}, "certificate verify failed"),
         ("PLAIN", {"sasl_username": ""}, "go together"),
-        (None, {"tls_cert": "", "tls_key": ""}, "certificate"),
     ],
 )
 def test_a_wrong_login_says_why_without_waiting_out_the_timeout(
     cluster, login, files, mechanism, change, said
 ):
     change = {name: value.format(files=files) for name, value in change.items()}
-    result = cluster.run("worker", "--connect-timeout", 3600, **login(mechanism, **change))
+    result = cluster.run("worker", "--connect-timeout", 60, **login(mechanism, **change))
     assert result.returncode == 2
     assert said in result.stderr
     assert "hunter" not in result.stderr
+    assert "did not answer" not in result.stderr
+
+
+def test_a_listener_that_wants_a_client_certificate_is_hinted_at(cluster, login):
+    result = cluster.run("worker", "--connect-timeout", 1, **login(None, tls_cert="", tls_key=""))
+    assert (result.returncode, "a client certificate" in result.stderr) == (2, True)
 
 
 def test_doctor_names_a_permission_that_is_missing(cluster, login):

@@ -56,3 +56,16 @@ def tool(name):
         "docker-compose",
     ]
     return str(conda_environment("deployment", *packages) / "bin" / name)
+
+
+def promtool():
+    """conda-forge's Prometheus lacks it. Debian's is only unpacked, so no service starts."""
+    folder = TOOLS / "debian-prometheus"
+    unpacked = folder / "usr/bin/promtool"
+    if not (shutil.which("promtool") or unpacked.exists()):
+        folder.mkdir(parents=True, exist_ok=True)
+        if os.geteuid() == 0:
+            subprocess.run(["apt-get", "update", "-qq"], check=True)
+        subprocess.run(["apt-get", "download", "-qq", "prometheus"], cwd=folder, check=True)
+        subprocess.run(["dpkg", "-x", *folder.glob("*.deb"), folder], check=True)
+    return shutil.which("promtool") or str(unpacked)

@@ -8,7 +8,7 @@ import spacy
 from spacy.tokens import Doc, Span, Token
 from spacy.util import filter_spans
 
-from cutline_models.claims.lexicon import NEGATORS
+from cutline_models.claims.lexicon import FULL_DATE, NEGATORS
 from cutline_models.downloads import spacy_folder
 
 NAMES = frozenset("PERSON ORG GPE LOC FAC EVENT PRODUCT WORK_OF_ART LAW".split())
@@ -26,7 +26,7 @@ class Syntax:
     def parse(self, captions: Sequence[str]) -> list[Doc]:
         """Each result has the length of its caption, so character offsets carry over."""
         docs = self._nlp.pipe(self._sentence_case(captions))
-        return [_merge_compounds(_merge_names(doc)) for doc in docs]
+        return [_merge_compounds(_merge_names(_mend_dates(doc))) for doc in docs]
 
     def _sentence_case(self, captions: Sequence[str]) -> list[str]:
         """Undo Title Case and ALL CAPS, in which spaCy takes nearly every word for a name.
@@ -59,6 +59,15 @@ def _recased(token: Token, caption: str) -> str:
         return token.text
     shouted = written.isupper() and written.isascii() and token.is_lower and len(token) > 3
     return written.capitalize() if shouted else written
+
+
+def _mend_dates(doc: Doc) -> Doc:
+    """spaCy drops the year of a date that ends a caption, and takes "protesters march" for one."""
+    found = (doc.char_span(*match.span(), "DATE") for match in FULL_DATE.finditer(doc.text))
+    verbs = [e for e in doc.ents if e.text in ("march", "may") and e.root.dep_ != "pobj"]
+    kept = [entity for entity in doc.ents if entity not in verbs]
+    doc.set_ents(filter_spans([*filter(None, found), *kept]))
+    return doc
 
 
 def _merge_names(doc: Doc) -> Doc:

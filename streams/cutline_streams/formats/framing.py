@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+from confluent_kafka.serialization import MessageField, SerializationContext
 from pydantic import BaseModel
 
 from cutline_models.errors import BadInput, SetupError
@@ -39,7 +40,7 @@ class Framing:
             config["basic.auth.user.info"] = login.get_secret_value()
         return SchemaRegistryClient(config)
 
-    def decode(self, value: bytes) -> dict[str, Any]:
+    def decode(self, value: bytes, topic: str) -> dict[str, Any]:
         if not self._settings.schema_registry:
             raise BadInput(
                 "invalid_json", "the event has Schema Registry framing; set --schema-registry"
@@ -47,7 +48,7 @@ class Framing:
         try:
             with outages():
                 kind = self.client.get_schema(int.from_bytes(value[1:5], "big")).schema_type
-                fields = self._deserializer(kind or "AVRO")(value)
+                fields = self._deserializer(kind or "AVRO")(value, _context(topic))
         except Unavailable:
             raise
         except Exception as error:  # The codecs raise errors of many kinds, and quote the event.
@@ -61,13 +62,11 @@ class Framing:
 
     def encode(self, event: BaseModel, topic: str, framing: str) -> bytes:
         from confluent_kafka.schema_registry.error import SchemaRegistryError
-        from confluent_kafka.serialization import MessageField, SerializationContext
 
         try:
             with outages():
                 serializer = self._serializer(type(event), topic, framing)
-                context = SerializationContext(topic, MessageField.VALUE)
-                return bytes(serializer(event.model_dump(mode="json"), context))
+                return bytes(serializer(event.model_dump(mode="json"), _context(topic)))
         except SchemaRegistryError as error:
             raise SetupError(
                 f"The Schema Registry refuses the schema for {topic}: {error}"
@@ -102,6 +101,10 @@ class Framing:
                     schema, self.client, conf={**_BY_TOPIC, "validate": False}
                 )
         return self._codecs[topic]
+
+
+def _context(topic: str) -> SerializationContext:
+    return SerializationContext(topic, MessageField.VALUE)
 
 
 @contextmanager

@@ -21,8 +21,9 @@ class PostFormat:
     async def fields(self, event: Input) -> dict[str, Any] | NotAPost:
         limit = self._settings.max_post_bytes
         if is_framed(event.value) and event.source and len(event.value) <= limit:
+            framed = event.value, event.source.topic
             fields = await patiently(
-                "schema_registry", lambda: asyncio.to_thread(self._framing.decode, event.value)
+                "schema_registry", lambda: asyncio.to_thread(self._framing.decode, *framed)
             )
         else:
             fields = event.fields(limit)
