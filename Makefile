@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint kafka schemas
+.PHONY: demo test lint kafka schemas rankers
 
 demo: .venv/installed
 	$(BIN)/cutline demo
@@ -20,6 +20,13 @@ kafka: .venv/installed
 
 schemas: .venv/installed
 	$(BIN)/python -m cutline_schemas schemas
+
+# make rankers DATA=labelled.jsonl
+TRAIN := $(BIN)/cutline train "$(DATA)" $(addprefix --method=,cosine vote paper cutline)
+WEIGHTS := models/cutline_models/ranker/weights
+rankers: .venv/installed
+	$(TRAIN) --out "$(WEIGHTS)/large/{method}.safetensors"
+	$(TRAIN) --out "$(WEIGHTS)/base/{method}.safetensors" --backbone google/siglip2-base-patch16-224
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

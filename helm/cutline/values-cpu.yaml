@@ -3,8 +3,8 @@ gpu:
   enabled: false
 sharedMemory: 64Mi
 resources:
-  requests: { cpu: "2", memory: 4Gi }
-  limits: { cpu: "2", memory: 4Gi }
+  requests: { cpu: "2", memory: 6Gi }
+  limits: { cpu: "2", memory: 6Gi }
 topics:
   partitions: 6
 autoscaling:

@@ -14,9 +14,13 @@ from cutline_models.errors import SetupError
 
 log = structlog.get_logger()
 
-DEFAULT_BACKBONE = "google/siglip2-base-patch16-224"
+DEFAULT_BACKBONE = "google/siglip2-large-patch16-256"
+SMALL_BACKBONE = "google/siglip2-base-patch16-224"
 
-_REVISIONS = {DEFAULT_BACKBONE: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"}
+_REVISIONS = {
+    DEFAULT_BACKBONE: "787800c8990e6f058423089178e718139608408c",
+    SMALL_BACKBONE: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+}
 _FILES = ["*.json", "*.safetensors", "*.txt"]
 _SAMPLES = 256
 

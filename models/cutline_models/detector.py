@@ -15,7 +15,7 @@ from cutline_models.checkpoints import Checkpoint, digest_of, locate, sampled_di
 from cutline_models.decide import Decider
 from cutline_models.downloads import SPACY_MODEL, SPACY_VERSION, amrlib_folder, spacy_folder
 from cutline_models.errors import SetupError
-from cutline_models.ranker.ranker import SHIPPED, Models, Ranker
+from cutline_models.ranker.ranker import Models, Ranker
 from cutline_models.settings import DetectorSettings
 from cutline_schemas.verdict import Pipeline
 
@@ -55,7 +55,8 @@ class Detector:
             self.pipeline = self._describe()
 
     def load_ranker(self, recalibrating: bool = False) -> Ranker:
-        ranker = Ranker.load(self.settings.ranker or SHIPPED / "cutline.safetensors")
+        path = self.settings.ranker
+        ranker = Ranker.load(path) if path else Ranker.shipped("cutline", self.models)
         if recalibrating:
             ranker = ranker.made_for(self.models)
         ranker.check(self.models)

@@ -5,12 +5,16 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveInt
 
-from cutline_models.checkpoints import DEFAULT_BACKBONE
+from cutline_models.checkpoints import DEFAULT_BACKBONE, SMALL_BACKBONE
 from cutline_models.downloads import default_cache
 
 
 class ModelSettings(BaseModel):
-    backbone: str = Field(DEFAULT_BACKBONE, description="A SigLIP 2 model: a hub name or a folder.")
+    backbone: str = Field(
+        DEFAULT_BACKBONE,
+        description="A SigLIP 2 model: a hub name or a folder. "
+        f"{SMALL_BACKBONE} is faster and less accurate.",
+    )
     answerer: str | None = Field(
         None,
         description="A BLIP-VQA or BLIP-2 model to answer the claims in the backbone's place: a "
@@ -39,7 +43,7 @@ class RankerSettings(BaseModel):
     ranker: Path | None = Field(
         None,
         description="A file from `cutline train` or `cutline calibrate`. Default: the one that "
-        "ships with Cutline.",
+        "ships for the backbone.",
     )
     threshold: float | None = Field(
         None, ge=0, le=1, description="A score above this accuses. Default: the ranker's own."

@@ -98,7 +98,7 @@ class Pipeline:
         await self._exit.aclose()
 
     def _size(self, is_gpu: bool) -> None:
-        self.batch_size = self.settings.batch_size or (128 if is_gpu else 16)
+        self.batch_size = self.settings.batch_size or (128 if is_gpu else 8)
         self._encode.batch_size = self._decide.batch_size = self.batch_size
         self._prepare.batch_size = min(self.batch_size, 16)
         # One batch computes, one waits ready, and the others are being fetched and prepared.

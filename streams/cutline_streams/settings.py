@@ -59,7 +59,7 @@ class FetchSettings(BaseModel):
 
 class BatchSettings(BaseModel):
     batch_size: PositiveInt | None = Field(
-        None, description="The most posts in a micro-batch. Default: 16, or 128 on a GPU."
+        None, description="The most posts in a micro-batch. Default: 8, or 128 on a GPU."
     )
     batch_wait: float = Field(
         0.02, ge=0, description="Seconds that a post waits for its micro-batch to fill."

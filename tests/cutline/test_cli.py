@@ -10,6 +10,7 @@ import pytest
 
 from cutline.commands.demo import bundled_photo
 from cutline.settings import Settings, flag
+from cutline_models.checkpoints import SMALL_BACKBONE
 from cutline_streams.audit.comparison import TOLERANCE
 from tests.support.cluster import ROOT
 
@@ -93,7 +94,9 @@ def test_send_worker_and_tail_agree_with_scan(cluster, tmp_path):
     (tmp_path / "posts.jsonl").write_text(
         "\r\n".join([*lines, "", "{not json"]), encoding="utf-8-sig"
     )
-    *scanned, letter = map(json.loads, run("scan", tmp_path / "posts.jsonl").stdout.splitlines())
+    cluster.environment["CUTLINE_BACKBONE"] = SMALL_BACKBONE
+    scan = cluster.run("scan", tmp_path / "posts.jsonl", command=CUTLINE)
+    *scanned, letter = map(json.loads, scan.stdout.splitlines())
     assert (letter["error"], letter["line"]) == ("invalid_json", 11)
 
     cluster.worker("--batch-size", 2, command=CUTLINE)

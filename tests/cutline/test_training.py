@@ -7,10 +7,11 @@ import pytest
 
 from cutline import Cutline, SetupError
 from cutline.commands.demo import bundled_photo
+from cutline_models.checkpoints import SMALL_BACKBONE
 from cutline_models.ranker.ranker import Ranker
 from tests.cutline.test_cli import run
 
-SMALL = ["--backbone", "google/siglip2-base-patch16-224"]
+SMALL = ["--backbone", SMALL_BACKBONE]
 THINGS = {
     "cat": "cat",
     "rocket": "rocket",
@@ -18,7 +19,7 @@ THINGS = {
     "temple": "pagoda",
     "astronaut": "astronaut",
 }
-PLACES = ["Paris", "Texas", "Japan", "Kenya", "Sydney", "Brazil"]
+PLACES = ["Paris", "Texas", "Japan"]
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +71,23 @@ def test_the_papers_ranker_serves_verdicts_by_a_vote(folder):
     assert verdict.score > 0.5
     assert len({abs(item.weight) for item in verdict.evidence} - {0}) == 1
     assert "caption" not in {item.kind for item in verdict.evidence}
+
+
+def test_a_generative_answerer_serves_once_a_ranker_is_trained_for_it(folder):
+    models = {"backbone": SMALL_BACKBONE, "answerer": "Salesforce/blip-vqa-base"}
+    flags = [f"--{name}={value}" for name, value in models.items()]
+    result = run(
+        "train", "posts.jsonl", *flags, "--out", "blip", "--false-alarm-rate", 0.05, cwd=folder
+    )
+    assert result.returncode == 0, result.stderr
+    with Cutline(**models, ranker=folder / "blip") as cutline:
+        verdict = cutline.check(bundled_photo("cat"), "The cat in a rocket")
+    answers = {item.question: item.answer for item in verdict.evidence}
+    assert (answers["Is the photo about the cat?"], answers["Is the photo about a rocket?"]) == (
+        "yes",
+        "no",
+    )
+    assert verdict.pipeline.answerer.startswith("Salesforce/blip-vqa-base@")
 
 
 def test_a_calibration_keeps_the_weights_and_refuses_another_pipeline(folder):

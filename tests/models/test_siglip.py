@@ -8,7 +8,7 @@ from cutline_models import probes
 from cutline_models.answerers.cache import DiskCache, RecentCache, cached
 from cutline_models.answerers.device import Device
 from cutline_models.answerers.siglip import Siglip
-from cutline_models.checkpoints import DEFAULT_BACKBONE, digest_of, locate
+from cutline_models.checkpoints import SMALL_BACKBONE, digest_of, locate
 from cutline_models.encode import Encoder
 from cutline_models.errors import SetupError
 from cutline_models.regions import REGIONS
@@ -21,7 +21,7 @@ def square(image):
 
 @pytest.fixture(scope="module")
 def siglip():
-    return Siglip(locate(DEFAULT_BACKBONE), Device())
+    return Siglip(locate(SMALL_BACKBONE), Device())
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def encoder(siglip):
 
 
 def test_embeddings_are_those_of_plain_transformers_in_fp32(siglip):
-    folder = locate(DEFAULT_BACKBONE).folder
+    folder = locate(SMALL_BACKBONE).folder
     texts = ["A Cat on a Sofa", "floods " * 100]
     tokens = AutoTokenizer.from_pretrained(folder)(
         [text.lower() for text in texts],
@@ -103,7 +103,7 @@ def test_the_disk_cache_outlives_its_process(tmp_path):
 
 
 def test_a_copy_in_a_folder_is_the_same_model(tmp_path):
-    original = locate(DEFAULT_BACKBONE)
+    original = locate(SMALL_BACKBONE)
     for file in original.folder.iterdir():
         (tmp_path / file.name).symlink_to(file)
     assert digest_of(locate(str(tmp_path)).label) == digest_of(original.label)

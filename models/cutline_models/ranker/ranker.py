@@ -94,6 +94,14 @@ class Ranker:
             raise SetupError(f"{path} is not a ranker, or is from a later Cutline") from None
 
     @classmethod
+    def shipped(cls, method: MethodName, models: Models) -> Self:
+        """The one for this backbone. If there is none, another, which `check` will refuse."""
+        rankers = [cls.load(path) for path in sorted(SHIPPED.glob(f"*/{method}.safetensors"))]
+        wanted = digest_of(models.backbone)
+        fitting = (r for r in rankers if digest_of(r.card.trained_with.backbone) == wanted)
+        return next(fitting, rankers[-1])
+
+    @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         tensors = safetensors.numpy.load(data)
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])

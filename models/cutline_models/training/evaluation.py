@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cutline_models.errors import SetupError
-from cutline_models.ranker.ranker import SHIPPED, Models, Ranker
+from cutline_models.ranker.ranker import Models, Ranker
 from cutline_models.training.examples import Example, labels, scores
 from cutline_models.training.hits import DEPTHS, table_2
 from cutline_models.training.metrics import Estimate, table_1
@@ -54,7 +54,7 @@ def baselines(models: Models) -> list[Ranker]:
     rankers = []
     for method in ("cosine", "vote", "paper"):
         with suppress(SetupError):
-            ranker = Ranker.load(SHIPPED / f"{method}.safetensors")
+            ranker = Ranker.shipped(method, models)
             ranker.check(models)
             rankers.append(ranker)
     return rankers

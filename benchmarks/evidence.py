@@ -1,0 +1,143 @@
+"""What `cutline evaluate` leaves out: albums, chatter, tweets by photo, answers, rivals, regions.
+
+    python -m benchmarks.evidence NEWS.jsonl TWEETS.jsonl
+
+NEWS has each caption once with its own photo and once with another. Settings come from the
+CUTLINE_* variables, and embeddings are kept on disk as in training.
+"""
+
+import argparse
+import asyncio
+import io
+import json
+import random
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from cutline.logs import default_logging
+from cutline.settings import load_settings
+from cutline_models.detector import Detector
+from cutline_models.ranker import rivals
+from cutline_models.ranker.terms import KINDS, support, whole
+from cutline_models.regions import REGIONS
+from cutline_schemas.post import Post
+from cutline_streams.pipeline import Pipeline
+from tests.support.photos import saved
+
+
+class Bench:
+    def __init__(self, pipeline):
+        self.pipeline = pipeline
+        self.ranker = pipeline.detector.load_ranker()
+
+    async def answers(self, posts):
+        """Each post is a text and a list of files."""
+        results = []
+        for start in range(0, len(posts), 64):
+            chunk = [
+                Post(id="p", text=text, images=[{"data": f} for f in files])
+                for text, files in posts[start : start + 64]
+            ]
+            observed = await asyncio.gather(*(self.pipeline.observe(post, None) for post in chunk))
+            results += [answers for _, answers in observed]
+        return results
+
+    async def accused(self, posts):
+        weighings = map(self.ranker.weigh, await self.answers(posts))
+        scores = np.array([getattr(weighing, "score", np.nan) for weighing in weighings])
+        return scores > self.ranker.card.calibration.threshold, ~np.isnan(scores)
+
+
+def read(path, label):
+    rows = (row for row in map(json.loads, path.read_text().splitlines()) if row["label"] == label)
+    return [(row["text"], [(path.parent / row["images"][0]["path"]).read_bytes()]) for row in rows]
+
+
+async def main(options):
+    default_logging()
+    settings, choices = load_settings(), random.Random(0)
+    honest, false = read(options.news, "consistent"), read(options.news, "out_of_context")
+    photos = [files[0] for _, files in honest]
+    async with Pipeline(Detector(settings, training=True), settings) as pipeline:
+        bench = Bench(pipeline)
+        for size in (1, 3, 20):
+            albums = [
+                [(text, files + choices.sample(photos, size - 1)) for text, files in side[:500]]
+                for side in (honest, false)
+            ]
+            rates = [(await bench.accused(side))[0].mean() for side in albums]
+            print(f"albums of {size}: {rates[0]:.1%} accused, {rates[1]:.1%} caught")
+
+        lines = Path(__file__).with_name("chatter.txt").read_text().splitlines()
+        accused, checked = await bench.accused(
+            [(line, [photo]) for line in lines for photo in choices.sample(photos, 5)]
+        )
+        print(f"{len(accused)} chatter: {accused.mean():.1%} accused, {checked.mean():.1%} checked")
+
+        tweets = read(options.tweets, "consistent")
+        accused, checked = await bench.accused(tweets)
+        by_photo = defaultdict(list)
+        for (_, files), flagged in zip(tweets, accused, strict=True):
+            by_photo[files[0]].append(flagged)
+        mean = np.mean([np.mean(flags) for flags in by_photo.values()])
+        print(f"{len(tweets)} tweets: {accused.mean():.1%} accused, {checked.mean():.1%} checked")
+        print(f"  mean over their {len(by_photo)} photos: {mean:.1%} accused")
+
+        sides = await bench.answers(honest), await bench.answers(false)
+        own, other = ([a for a in side if a.places and a.caption.claims] for side in sides)
+        answers_by_kind(bench.ranker, own, other)
+        trials = ((whole(answers)[0], answers.caption.claims) for answers in own)
+        print("rivals right, of tried, in training:", bench.ranker.card.rivals)
+        print("  and here:", rivals.measure(trials, bench.ranker.weights["rivals"]))
+        await regions(bench, honest, choices)
+
+
+def answers_by_kind(ranker, own, other):
+    for kind in KINDS:
+        shares = [
+            np.mean(
+                [
+                    supported > 0
+                    for answers in side
+                    for claim, supported in zip(
+                        answers.caption.claims, support(ranker.weights, answers)[0], strict=True
+                    )
+                    if claim.kind == kind
+                ]
+            )
+            for side in (own, other)
+        ]
+        print(f"{kind}: yes for {shares[0]:.0%} on its own photo, {shares[1]:.0%} on another")
+
+
+async def regions(bench, honest, choices):
+    """Each caption goes with a collage of four photos. Its own is in a known corner."""
+    posts, corners = [], []
+    for _ in range(50):
+        four = choices.sample(honest, 4)
+        collage = Image.new("RGB", (448, 448))
+        for corner, (_, files) in enumerate(four):
+            collage.paste(
+                Image.open(io.BytesIO(files[0])).resize((224, 224)),
+                (224 * (corner % 2), 224 * (corner // 2)),
+            )
+        posts += [(text, [saved(collage)]) for text, _ in four]
+        corners += range(4)
+    hits = []
+    for answers, corner in zip(await bench.answers(posts), corners, strict=True):
+        if answers.caption.claims:
+            claim = answers.claims[support(bench.ranker.weights, answers)[0].argmax()].astype(float)
+            left, top, right, bottom = REGIONS[1 + (answers.photos[0, 1:] @ claim).argmax()]
+            across, down = (1 if corner % 2 else -1), (1 if corner // 2 else -1)
+            hits.append(across * (left + right - 1) > 0.01 and down * (top + bottom - 1) > 0.01)
+    print(f"best claim's region in its own quarter: {np.mean(hits):.0%} of {len(hits)}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("news", type=Path)
+    parser.add_argument("tweets", type=Path)
+    asyncio.run(main(parser.parse_args()))
