@@ -36,7 +36,9 @@ class ModelSettings(BaseModel):
         description="For parsers and saved embeddings. Default: the user's cache folder.",
     )
     text_cache: PositiveInt = Field(50_000, description="Text embeddings kept in memory.")
-    max_image_pixels: PositiveInt = Field(110_000_000, description="The largest photo.")
+    max_image_pixels: PositiveInt = Field(
+        110_000_000, le=178_000_000, description="The largest photo."
+    )
 
 
 class RankerSettings(BaseModel):

@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
+from cutline_schemas.binary import Base64
 from cutline_schemas.verdict import Source
 
 Cause = Literal[
@@ -23,15 +24,13 @@ Cause = Literal[
 class DeadLetter(BaseModel):
     """Input that got no verdict, with the cause and the bytes to try it again."""
 
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
     schema_version: Literal[1] = 1
     error: Cause
     message: str
     post_id: str | None = None
     failed_at: datetime
-    original: bytes | None = Field(
-        description="The input, byte for byte, in URL-safe base64. Null only if the broker "
+    original: Base64 | None = Field(
+        description="The input, byte for byte, in base64. Null only if the broker "
         "would not take it: it is then still at `source`.",
         repr=False,
     )

@@ -2,16 +2,15 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
+from cutline_schemas.binary import Base64
 from cutline_schemas.verdict import Pipeline
 
 
 class PipelineRecord(BaseModel):
     """Written by each worker as it starts, to a compacted topic, with the fingerprint as key."""
 
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
     schema_version: Literal[1] = 1
     pipeline: Pipeline
-    ranker: bytes = Field(description="The ranker's file, in URL-safe base64.", repr=False)
+    ranker: Base64 = Field(description="The ranker's file, in base64.", repr=False)

@@ -1,7 +1,5 @@
 """The event that Cutline reads."""
 
-import base64
-import binascii
 import re
 from typing import Annotated, Any, Self
 
@@ -10,19 +8,16 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    WithJsonSchema,
-    field_serializer,
-    field_validator,
     model_validator,
 )
 
+from cutline_schemas.binary import Base64
 from cutline_schemas.times import Time
 
 MAX_IMAGES = 20
 MAX_TEXT = 65_536
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_URL_SAFE = str.maketrans("-_", "+/", " \t\r\n=")
 
 
 def encodable(value: Any) -> Any:
@@ -41,7 +36,6 @@ Identifier = Annotated[
     BeforeValidator(_identifier, json_schema_input_type=str | int),
 ]
 Address = Annotated[str, Field(min_length=1, max_length=8192), BeforeValidator(encodable)]
-Base64 = Annotated[bytes, WithJsonSchema({"type": "string", "contentEncoding": "base64"})]
 
 
 class Image(BaseModel):
@@ -64,21 +58,6 @@ class Image(BaseModel):
         if isinstance(url := given.get("url"), str) and url[:5].lower() == "data:":
             given["data"] = given.pop("url")
         return given
-
-    @field_validator("data", mode="before")
-    @classmethod
-    def _decode(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        digits = value.rpartition(",")[2].translate(_URL_SAFE)
-        try:
-            return base64.b64decode(digits + "=" * (-len(digits) % 4), validate=True)
-        except (binascii.Error, ValueError):
-            raise ValueError("is not base64") from None
-
-    @field_serializer("data", when_used="json-unless-none")
-    def _encode(self, data: bytes) -> str:
-        return base64.b64encode(data).decode()
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -8,6 +8,8 @@ from dateutil import parser
 from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 _STANDARD = TypeAdapter(datetime)
+_SERIAL = re.compile(r"\d{5}([.,]\d+)?")
+_DOTTED = re.compile(r"^(\d\d?)\.(\d\d?)\.(\d{4})")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 
 
@@ -22,6 +24,8 @@ def parse_time(value: object) -> datetime:
     """
     if isinstance(value, str):
         value = value.strip()
+    if _SERIAL.fullmatch(str(value)):
+        raise ValueError(f"{value} looks like a spreadsheet's day number; write it as YYYY-MM-DD")
     try:
         # Eight digits are a compact date: as epoch seconds they would fall before 1974.
         compact = isinstance(value, str) and len(value) == 8 and value.isdigit()
@@ -35,6 +39,7 @@ def parse_time(value: object) -> datetime:
 
 
 def _spelled(text: str) -> datetime:
+    text = _DOTTED.sub(r"\3-\2-\1", text)  # With dots, the day always comes first.
     # Two readings with different defaults agree only if the text leaves nothing open.
     day_first = not _YEAR_FIRST.match(text) and not text.isdigit()
     try:

@@ -47,7 +47,12 @@ def _table(path: Path) -> Iterator[Input]:
         with path.open(encoding="utf-8-sig", newline="") as file:
             top = list(islice(file, 20))
             start, delimiter, names = _header(top, path)
-            rows = csv.reader(chain(top[start + 1 :], file), delimiter=delimiter, strict=True)
+            rows = csv.reader(
+                chain(top[start + 1 :], file),
+                delimiter=delimiter,
+                strict=True,
+                skipinitialspace=True,
+            )
             line = start + 2
             for row in rows:
                 if any(cell.strip() for cell in row) and list(map(_name, row)) != names:
@@ -84,7 +89,7 @@ def _row(names: list[str], row: list[str], line: int, folder: Path) -> Input:
             places = [place.strip() for place in cell.splitlines() if place.strip()]
             images += [{image_field(place): place} for place in places]
         else:
-            post[name] = cell if name == "text" else cell.strip()
+            post[name] = cell.strip()
     problem = None
     if any(cell.strip() for cell in row[len(names) :]):
         problem = "the row has more cells than the header; put quotes around text with a separator"

@@ -185,9 +185,11 @@ class TopicSettings(KafkaSettings, FormatSettings):
     partitions: PositiveInt = Field(
         6, description="For topics that are missing and get created. It caps the workers."
     )
-    replication: PositiveInt | None = Field(None, description="Likewise. Default: the broker's.")
+    replication: PositiveInt | None = Field(
+        None, description="For new topics. Default: the broker's."
+    )
     retention_days: PositiveFloat | None = Field(
-        None, description="Likewise. Default: the broker's."
+        None, description="For new topics. Default: the broker's."
     )
 
 

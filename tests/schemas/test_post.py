@@ -31,8 +31,9 @@ def test_every_spelling_of_a_time_is_the_same_time(written):
     assert Post(id="p", created_at=written).created_at == datetime(2026, 10, 29, 18, tzinfo=UTC)
 
 
-def test_eight_digits_are_a_date():
-    assert Post(id="p", created_at="20260102").created_at == datetime(2026, 1, 2, tzinfo=UTC)
+@pytest.mark.parametrize("written", ["20260102", "02.01.2026"])
+def test_a_form_with_a_fixed_order_is_not_ambiguous(written):
+    assert Post(id="p", created_at=written).created_at == datetime(2026, 1, 2, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,7 @@ def test_eight_digits_are_a_date():
         ("01/02/2026", "day-first or month-first"),
         ("October 29", "lacks a day, month or year"),
         ("29 Oct 2026 18:00 CST", "is not a time"),
+        ("46324.75", "spreadsheet's day number"),
         ("soon", "is not a time"),
     ],
 )

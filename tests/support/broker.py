@@ -87,7 +87,7 @@ class Broker:
             for bits in (256, 512):
                 storage += ["--add-scram", f"SCRAM-SHA-{bits}=[name={name},password={password}]"]
         subprocess.run(
-            self._java("kafka.tools.StorageTool", *storage), check=True, stdout=subprocess.DEVNULL
+            self._java("kafka.tools.StorageTool", *storage), check=True, capture_output=True
         )
 
     def start(self):

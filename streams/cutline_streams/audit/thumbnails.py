@@ -28,7 +28,7 @@ from cutline_streams.settings import KafkaSettings, PipelineSettings
 log = structlog.get_logger()
 
 SIDE = 560
-_MAX_PIXELS = 200_000_000
+_MAX_PIXELS = 178_000_000
 
 
 async def add_thumbnails(
