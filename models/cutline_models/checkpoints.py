@@ -22,6 +22,7 @@ _REVISIONS = {
     SMALL_BACKBONE: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
 }
 _FILES = ["*.json", "*.safetensors", "*.txt"]
+_COMPANIONS = ["tokenizer.json", "tokenizer_config.json", "preprocessor_config.json"]
 _SAMPLES = 256
 
 
@@ -66,7 +67,8 @@ def _snapshot(name: str) -> Path:
     options: dict[str, Any] = {"revision": _REVISIONS.get(name), "allow_patterns": _FILES}
     try:
         folder = Path(snapshot_download(name, local_files_only=True, **options))
-        if _complete(folder) and (folder / "tokenizer_config.json").exists():
+        # A download that was cut short leaves a folder with only some of its files.
+        if _complete(folder) and all((folder / name).exists() for name in _COMPANIONS):
             return folder
     except (OSError, ValueError):
         pass

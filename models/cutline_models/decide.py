@@ -86,6 +86,8 @@ class Decider:
             )
         for index, (weight, yes) in weighing.claims.items():
             claim, sought, rival = answers.caption.claims[index], answers.claims[index], None
+            if yes == claim.negated:  # The thing is not there, so point at what is there instead.
+                sought = regions[0] - sought
             member = rivals.claimed(claim)
             if member and not yes and member.family in self._families:
                 best = rivals.winner(member.family, regions[0], self._prompts)

@@ -49,8 +49,8 @@ class Evidence(BaseModel):
     image: int = Field(description="An index into the post's images.")
     region: Region | None = Field(
         None,
-        description="The part of the upright photo that comes closest to the claim, or to its "
-        "rival: left, top, right and bottom, from 0 to 1.",
+        description="The part of the upright photo that best shows the claim, or else what it "
+        "shows instead: left, top, right and bottom, from 0 to 1.",
     )
     rival: str | None = Field(None, description="What the photo clearly looks like instead.")
 
