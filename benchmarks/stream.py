@@ -69,9 +69,7 @@ def measure(cluster, posts):
     memory = sum(process.memory_info().rss for process in family) / 1e9
     accused = {v["post_id"] for v in verdicts if v["verdict"] == "out_of_context"}
     print(f"worker: {len(verdicts)} verdicts, {len(verdicts) / (ended - started):.2f} a second")
-    print(
-        f"  {memory:.1f} GB; {len(accused)} accused, alerted: {accused == cluster.ids('alerts')}"
-    )
+    print(f"  {memory:.1f} GB; {len(accused)} accused, alerted: {accused == cluster.ids('alerts')}")
 
     photos = [post["images"] for post in posts[-40:]]
     more = [

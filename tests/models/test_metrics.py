@@ -50,13 +50,6 @@ def test_the_guarantee_holds_as_often_as_promised():
     assert 0.95 <= (true_rates <= 0.01).mean() < 0.995
 
 
-def test_without_a_confidence_the_rate_holds_on_average():
-    samples = np.random.default_rng(0).random((2000, 499))
-    assert np.mean([1 - threshold_for(s, 0.01, None) for s in samples]) == pytest.approx(
-        0.01, abs=3e-4
-    )
-
-
 def test_too_few_posts_are_refused_with_the_number_needed():
     with pytest.raises(SetupError, match="at least 299 honest posts"):
         threshold_for(np.zeros(298), 0.01, 0.95)

@@ -25,7 +25,7 @@ RANKER = Ranker(
         method="cosine",
         trained_with=MODELS,
         trained_on=0,
-        calibration=Calibration(threshold=0.9, honest_posts=0, false_alarm_rate=0.01),
+        calibration=Calibration(threshold=0.9, honest_posts=0, false_alarm_rate=0.01, confidence=0),
     ),
     {"calibration": np.array([0.04, 0.0]), "caption_fits_above": np.zeros(1)},
 )

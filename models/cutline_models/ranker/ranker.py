@@ -42,8 +42,8 @@ class Calibration(BaseModel):
     threshold: float
     honest_posts: int
     false_alarm_rate: float
-    confidence: float | None = None
-    """That the true rate is no higher. None where the rate holds on average."""
+    confidence: float
+    """That the true rate is no higher."""
     made_for: Models | None = None
     """Set by `cutline calibrate`: the guarantee holds for these models alone."""
 

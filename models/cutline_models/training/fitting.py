@@ -18,6 +18,7 @@ from cutline_models.training.query_ranker import fit_query_ranker
 from cutline_models.training.thresholds import calibration
 
 HELD_OUT = 0.35
+CONFIDENCE = 0.9
 LEAST_GROUPS = 30
 RIVAL_CLAIMS = 32
 
@@ -50,7 +51,7 @@ def fit(
                     f"Training needs English posts with photos from some {LEAST_GROUPS} groups or "
                     "more, under each of the two labels"
                 )
-    unset = Calibration(threshold=1, honest_posts=0, false_alarm_rate=false_alarm_rate)
+    unset = Calibration(threshold=1, honest_posts=0, false_alarm_rate=0, confidence=0)
     card = Card(method=method, trained_with=models, trained_on=len(seen), calibration=unset)
     tensors = _caption_cosine(seen) if method == "cosine" else _answers(seen)
     if method == "paper":
@@ -63,7 +64,7 @@ def fit(
         card.rivals = rivals.measure(trials, references["rivals"].astype(np.float32))
         card.rival_prompts = rivals.PROMPTS
     ranker = _scaled(Ranker(card, {**tensors, "calibration": np.array([1.0, 0.0])}), held)
-    return ranker.calibrated(calibration(ranker, held, false_alarm_rate, None))
+    return ranker.calibrated(calibration(ranker, held, false_alarm_rate, CONFIDENCE))
 
 
 def _caption_cosine(examples: Sequence[Example]) -> Tensors:

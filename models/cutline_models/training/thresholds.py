@@ -13,7 +13,7 @@ from cutline_models.training.examples import Example, scores
 
 
 def calibration(
-    ranker: Ranker, examples: Sequence[Example], rate: float, confidence: float | None
+    ranker: Ranker, examples: Sequence[Example], rate: float, confidence: float
 ) -> Calibration:
     honest = [example for example in examples if not example.out_of_context]
     threshold = threshold_for(scores(ranker, honest), rate, confidence)
@@ -22,26 +22,20 @@ def calibration(
     )
 
 
-def threshold_for(scores: Array, rate: float, confidence: float | None) -> float:
+def threshold_for(scores: Array, rate: float, confidence: float) -> float:
     """A threshold that at most `rate` of further posts like these will pass.
 
-    It is an order statistic, so it assumes nothing of the scores' distribution. With a
-    `confidence`, the bound holds with that probability over the sample; without, on average.
-    A NaN is a post that could not be checked, and so can never be accused.
+    It is an order statistic, so it assumes nothing of the scores' distribution. The bound holds
+    with probability `confidence` over the sample. A NaN is a post that could not be checked, and so
+    can never be accused.
 
-    >>> threshold_for(np.arange(1000) / 1000, 0.01, None)
-    0.99
     >>> threshold_for(np.arange(1000) / 1000, 0.01, 0.95)
     0.995
     """
     count = len(scores)
-    if confidence is None:
-        above = math.floor(rate * (count + 1) + 1e-9) - 1
-        needed = math.ceil(1 / rate) - 1
-    else:
-        above = int(np.sum(binom.cdf(np.arange(count), count, rate) <= 1 - confidence)) - 1
-        needed = math.ceil(math.log(1 - confidence) / math.log1p(-rate))
+    above = int(np.sum(binom.cdf(np.arange(count), count, rate) <= 1 - confidence)) - 1
     if above < 0:
+        needed = math.ceil(math.log(1 - confidence) / math.log1p(-rate))
         raise SetupError(
             f"A rate of {100 * rate:.3g}% needs at least {needed:,} honest posts to calibrate on, "
             f"and there are {count:,}"
