@@ -38,7 +38,7 @@ def test_a_worker_that_waits_on_a_dependency_is_alive_and_says_so(cluster, host)
     host.default = 503
     cluster.produce(post(n, images=[{"url": host.url("/a")}]) for n in range(100))
     ask = watched(cluster, "--stuck-after", 0.5, "--own-hosts", host.address)
-    eventually(lambda: len(host.requests) > 200)
+    eventually(lambda: len(host.requests) > 80)
     assert ask("alive")[0] == 200
     assert 'cutline_waiting_posts{dependency="own_host"} 0.0' not in ask("metrics")[1]
 

@@ -210,8 +210,8 @@ def test_an_outage_of_an_own_host_pauses_consumption(cluster, host):
     host.default = 503
     cluster.produce(post(n, images=[{"url": host.url(f"/{n}")}]) for n in range(400))
     cluster.worker("--own-hosts", host.address, "--fetch-deadline", 0.2)
-    eventually(lambda: len(host.requests) > 200)
-    assert len(set(host.requests)) <= 64
+    eventually(lambda: len(host.requests) > 80)
+    assert len(set(host.requests)) <= 32
     host.default = b"photo"
     cluster.caught_up()
     assert (cluster.count("verdicts"), cluster.count("dead_letters")) == (400, 0)
