@@ -1,5 +1,6 @@
 """A consumer group's offsets, seen from outside the group."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -10,11 +11,15 @@ from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from cutline_models.errors import SetupError
 from cutline_schemas.times import parse_time
+from cutline_streams import metrics
 from cutline_streams.kafka import client_config
 from cutline_streams.reader import Offsets, TopicReader
 from cutline_streams.settings import KafkaSettings
+from cutline_streams.threads import from_thread
 
 log = structlog.get_logger()
+
+LAG_INTERVAL = 10
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,29 @@ def backlog(settings: KafkaSettings) -> Backlog:
         {p: max(0, end[p] - max(done.get(p, 0), oldest[p])) for p in end},
         sum(max(0, oldest[p] - offset) for p, offset in done.items()),
     )
+
+
+async def watch_backlog(settings: KafkaSettings) -> None:
+    """Lag is asked of the brokers, so it stays true while the consumer is paused."""
+    expired = None
+    while True:
+        try:
+            # On a daemon thread, so that a broker that is down cannot hold up the exit.
+            found = await anext(from_thread(map(backlog, [settings])))
+        except SetupError as error:
+            log.warning("the backlog is unknown", why=str(error))
+            metrics.WAITING.labels("kafka").set(1)
+        else:
+            metrics.WAITING.labels("kafka").set(0)
+            if expired is None:
+                log.info("backlog", posts=sum(found.lag.values()), group=settings.group)
+            if found.expired > (expired or 0):
+                log.error("retention removed posts before they were judged", posts=found.expired)
+            expired = found.expired
+            metrics.EXPIRED.set(found.expired)
+            for partition, lag in found.lag.items():
+                metrics.LAG.labels(partition).set(lag)
+        await asyncio.sleep(LAG_INTERVAL)
 
 
 def place_new_group(settings: KafkaSettings, start: str) -> None:

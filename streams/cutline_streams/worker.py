@@ -17,8 +17,8 @@ from cutline_models.errors import SetupError
 from cutline_schemas.verdict import Source
 from cutline_streams import metrics
 from cutline_streams.delivery import Delivery
-from cutline_streams.group import place_new_group
-from cutline_streams.health import serving, watch_backlog
+from cutline_streams.group import place_new_group, watch_backlog
+from cutline_streams.health import serving
 from cutline_streams.inputs import Input
 from cutline_streams.pipeline import Outcome, Pipeline
 from cutline_streams.publisher import Publisher
