@@ -13,11 +13,13 @@ RUN python -m venv --without-pip /opt/cutline \
 
 FROM python:3.12-slim
 COPY --from=build /opt/cutline /opt/cutline
-RUN useradd --uid 10001 --home-dir /tmp cutline && install -d -o cutline -g cutline /models
+RUN useradd --uid 10001 --home-dir /tmp cutline && install -d -o cutline -g cutline /models /memory
 ENV PATH=/opt/cutline/bin:$PATH \
     HF_HOME=/models/huggingface \
     CUTLINE_CACHE_DIR=/models/cutline \
+    XDG_DATA_HOME=/memory \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
+VOLUME /memory
 USER 10001
 ENTRYPOINT ["cutline"]
 CMD ["worker"]

@@ -1,4 +1,4 @@
-# Kafka and one CPU worker. From the host, Kafka is at 127.0.0.1:9092.
+# Kafka, PostgreSQL for the photo memory, and one CPU worker. From the host, Kafka is at 127.0.0.1:9092.
 name: cutline
 
 services:
@@ -25,14 +25,26 @@ services:
       timeout: 20s
       retries: 12
 
+  memory:
+    image: pgvector/pgvector:0.8.1-pg18
+    volumes: ["memory:/var/lib/postgresql"]
+    # No port is published, so only the other services can reach it.
+    environment: { POSTGRES_USER: cutline, POSTGRES_PASSWORD: cutline }
+    shm_size: 1g
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "cutline"]
+      interval: 5s
+
   worker:
     build:
       context: .
       args: { TORCH: cpu }
     depends_on:
       kafka: { condition: service_healthy }
+      memory: { condition: service_healthy }
     environment:
       CUTLINE_BROKERS: kafka:19092
+      CUTLINE_MEMORY: postgresql://cutline:cutline@memory/cutline
       CUTLINE_LISTEN: ":9464"
     ports: ["127.0.0.1:9464:9464"]
     volumes: ["models:/models"]
@@ -44,4 +56,5 @@ services:
 
 volumes:
   kafka:
+  memory:
   models:

@@ -41,8 +41,7 @@ class Bench:
                 Post(id="p", text=text, images=[{"data": f} for f in files])
                 for text, files in posts[start : start + 64]
             ]
-            observed = await asyncio.gather(*(self.pipeline.observe(post, None) for post in chunk))
-            results += [answers for _, answers in observed]
+            results += await asyncio.gather(*(self.pipeline.observe(post, None) for post in chunk))
         return results
 
     async def accused(self, posts):

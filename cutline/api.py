@@ -16,6 +16,7 @@ from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.post import Post
 from cutline_schemas.verdict import Verdict
+from cutline_streams.archive import load_archive
 from cutline_streams.files import image_field, read_posts
 from cutline_streams.inputs import Input, read_post
 from cutline_streams.pipeline import Pipeline
@@ -31,6 +32,7 @@ class Cutline:
     """The detector, with its models loaded until `close` or the end of a `with` block.
 
     It takes any setting as a keyword argument. Calls from several threads share micro-batches.
+    The posts that it scans are remembered until it is closed.
     """
 
     def __init__(self, **settings: Any) -> None:
@@ -43,6 +45,8 @@ class Cutline:
         self._thread.start()
         try:
             self._wait(self._pipeline.__aenter__())
+            if loaded.archive:
+                self._wait(load_archive(self._pipeline, loaded.archive))
         except BaseException:
             self.close()
             raise
@@ -63,7 +67,7 @@ class Cutline:
             for each in photos
         ]
         post = read_post({"id": "check", "text": caption, "lang": lang, "images": images})
-        return self._wait(self._pipeline.verdict(post, Path()))
+        return self._wait(self._pipeline.verdict(post, Input(b"", folder=Path()), remember=False))
 
     def scan(
         self, posts: str | os.PathLike[str] | Iterable[Post | Mapping[str, Any]]
@@ -78,7 +82,7 @@ class Cutline:
         outcomes = self._pipeline.load.in_order(events, self._pipeline.judge)
         try:
             while outcome := self._wait(anext(outcomes, None)):
-                if not isinstance(outcome, str):
+                if isinstance(outcome, Verdict | DeadLetter):
                     yield outcome
         finally:
             if self._thread.is_alive() and not outcomes.ag_running:  # type: ignore[attr-defined]

@@ -2,7 +2,7 @@
 
 import click
 
-from cutline.commands import audit, demo, judge, setup, stream, training
+from cutline.commands import audit, demo, distil, judge, memory, setup, stream, training
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -18,6 +18,7 @@ for command in (
     demo.demo,
     judge.check,
     judge.scan,
+    memory.memory,
     setup.models,
     setup.topics,
     setup.doctor,
@@ -31,5 +32,6 @@ for command in (
     training.train,
     training.evaluate,
     training.calibrate,
+    distil.distil,
 ):
     main.add_command(command)

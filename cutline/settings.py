@@ -7,7 +7,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings
-from cutline_streams.settings import WorkerSettings
+from cutline_streams.settings import ArchiveSettings, WorkerSettings
 
 
 class LogSettings(BaseModel):
@@ -17,7 +17,7 @@ class LogSettings(BaseModel):
     log_format: Literal["text", "json"] = Field("text", description="json is one object a line.")
 
 
-class Settings(BaseSettings, DetectorSettings, WorkerSettings, LogSettings):
+class Settings(BaseSettings, DetectorSettings, WorkerSettings, ArchiveSettings, LogSettings):
     model_config = SettingsConfigDict(env_prefix="CUTLINE_", env_ignore_empty=True, extra="forbid")
 
 

@@ -55,6 +55,11 @@ def show(outcome: Verdict | DeadLetter, name: str | None = None) -> None:
                 caption.stylize("underline red", *item.span)
         caption.truncate(_LONGEST, overflow="ellipsis")
         parts = [caption, Text(plain(outcome.explanation))]
+        for use in outcome.earlier_uses[:1]:
+            day = use.created_at.date() if use.created_at else "undated"
+            parts += [
+                Text(plain(f"Earlier use: {use.post_id[:60]} ({use.standing}, {day})"), "dim")
+            ]
         if outcome.score is not None:
             title += f"  score {outcome.score:.3f}, accused above {outcome.pipeline.threshold:.3f}"
             parts += ["", _evidence(outcome)]

@@ -9,6 +9,7 @@ from cutline_models.downloads import default_cache
 from tests.support.broker import Broker
 from tests.support.cluster import Cluster
 from tests.support.image_host import ImageHost
+from tests.support.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -36,6 +37,28 @@ def broker(tmp_path_factory):
     started = Broker(tmp_path_factory.mktemp("kafka")).start()
     yield started
     started.kill()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["embedded", "postgresql"])
+def location(request, tmp_path):
+    """Of an empty photo memory, in each of its stores."""
+    if request.param == "embedded":
+        return str(tmp_path / "memory")
+    return request.getfixturevalue("postgres").database()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def data_folder(tmp_path_factory):
+    """No test may touch the developer's own photo memory."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
 
 
 @pytest.fixture

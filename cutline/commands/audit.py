@@ -49,7 +49,7 @@ async def replay(
     """Judge recorded posts again, and compare with their verdicts.
 
     The exit status is 0 if all are the same or borderline, 1 if any changed, and otherwise 3 if
-    a post, a verdict or a photo is missing.
+    a post, a verdict or a photo is missing or erased.
     """
     import structlog
 
@@ -76,7 +76,7 @@ async def replay(
         plan, statuses, seen = plans.resume(plan, out, reader) if out else (plan, Counter(), set())
     for gap in plan.gaps:
         log.warning(gap)
-    async with Pipeline(detector, settings, keep_photos=False) as pipeline:
+    async with Pipeline(detector, settings, mode="audit") as pipeline:
         with (
             out.open("ab") if out else nullcontext(sys.stdout.buffer) as file,
             progress("replaying") as step,

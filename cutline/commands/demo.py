@@ -1,6 +1,7 @@
 """The whole stream path, on librdkafka's in-process cluster."""
 
 import json
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -8,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import click
+from pydantic import SecretStr
 
 from cutline.commands.base import command
 from cutline.settings import Settings
@@ -32,8 +34,17 @@ _POSTS = [
     ("cat", "Photo shows a police dog that rescued two hikers in Colorado"),
     ("temple", "A pagoda overlooks the lake at the Summer Palace in Beijing"),
     ("temple", "Firefighters battle a wildfire near Athens"),
+    (
+        "astronaut",
+        "Astronaut Samantha Cristoforetti poses before her launch from Kazakhstan in 2022",
+    ),
     ("coffee", "Me trying to survive until Friday 😩"),
 ]
+_ARCHIVE = {
+    "id": "nasa-1",
+    "text": "NASA astronaut Eileen Collins poses in her orange suit in Houston, Texas, in 1998",
+    "created_at": "1998-10-30",
+}
 
 
 def bundled_photo(name: str) -> Path:
@@ -75,13 +86,16 @@ async def demo(settings: Settings) -> None:
         finally:
             service.stop()
 
-    with _embedded_cluster() as kafka:
+    with tempfile.TemporaryDirectory() as folder, _embedded_cluster(folder) as kafka:
+        archive = Path(folder, "archive.jsonl")
+        archived = {**_ARCHIVE, "images": [{"path": str(bundled_photo("astronaut"))}]}
+        archive.write_text(json.dumps(archived))  # noqa: ASYNC240
         with Publisher(kafka, 30) as publisher:
             events = (Input(json.dumps(post).encode(), folder=Path()) for post in posts)
             async for letter in send(events, publisher, kafka):
                 if letter:
                     raise SetupError(f"A post of the demo was not sent: {letter.message}")
-        service = Worker(Pipeline(Detector(settings), kafka), kafka)
+        service = Worker(Pipeline(Detector(settings), kafka, mode="live"), kafka, archive)
         verdicts, _ = await asyncio.gather(all_judged(), service.run())
         alerts = {alert.post_id for alert in published(kafka.alerts_topic, False)}
     for heading, wanted in (("Let through", False), ("On the alerts topic", True)):
@@ -92,14 +106,17 @@ async def demo(settings: Settings) -> None:
 
 
 @contextmanager
-def _embedded_cluster() -> Iterator[WorkerSettings]:
+def _embedded_cluster(memory: str) -> Iterator[WorkerSettings]:
     """The cluster lives as long as the client that asked for it. It keeps only a few megabytes."""
     from confluent_kafka import Producer
 
     host = Producer({"test.mock.num.brokers": 1, "log_level": 0})
     (broker,) = host.list_topics(timeout=10).brokers.values()
     kafka = WorkerSettings(
-        brokers=[f"{broker.host}:{broker.port}"], session_timeout=6, prepare_processes=1
+        brokers=[f"{broker.host}:{broker.port}"],
+        session_timeout=6,
+        prepare_processes=1,
+        memory=SecretStr(memory),
     )
     for topic in kafka.topics:
         host.list_topics(topic, timeout=10)  # It has no admin API, but asking creates a topic.

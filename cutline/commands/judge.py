@@ -3,15 +3,21 @@
 from pathlib import Path
 
 import click
+from pydantic import BaseModel
 
 from cutline.commands.base import FILE, command
 from cutline.settings import Settings
 from cutline.terminal import print_json, progress, show
 from cutline_models.settings import DetectorSettings
-from cutline_streams.settings import FetchSettings, PipelineSettings
+from cutline_streams.settings import (
+    ArchiveSettings,
+    FetchSettings,
+    MemorySettings,
+    PipelineSettings,
+)
 
 
-@command(DetectorSettings, FetchSettings)
+@command(DetectorSettings, FetchSettings, ArchiveSettings, MemorySettings)
 @click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
 @click.argument("caption")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict event.")
@@ -34,7 +40,7 @@ def check(settings: Settings, images: tuple[str, ...], caption: str, as_json: bo
         show(verdict, "")
 
 
-@command(DetectorSettings, PipelineSettings)
+@command(ArchiveSettings, DetectorSettings, PipelineSettings)
 @click.argument("posts", type=FILE)
 async def scan(settings: Settings, posts: Path) -> None:
     """Judge a file of posts.
@@ -43,13 +49,16 @@ async def scan(settings: Settings, posts: Path) -> None:
     standard output, in order: its verdict, or its dead letter.
     """
     from cutline_models.detector import Detector
+    from cutline_streams.archive import load_archive
     from cutline_streams.files import read_posts
     from cutline_streams.pipeline import Pipeline
 
     events = read_posts(posts)
     async with Pipeline(Detector(settings), settings) as pipeline:
+        if settings.archive:
+            await load_archive(pipeline, settings.archive)
         with progress("scanning") as step:
             async for outcome in pipeline.load.in_order(events, pipeline.judge):
-                if not isinstance(outcome, str):
+                if isinstance(outcome, BaseModel):
                     print_json(outcome)
                 step()

@@ -15,8 +15,11 @@ def models(settings: Settings) -> None:
     """Download the models ahead of time."""
     from cutline_models.detector import Detector
 
-    for part, label in Detector(settings, training=True).models:
+    detector = Detector(settings, training=True)
+    for part, label in detector.models:
         click.echo(f"{part}: {label}")
+    if not settings.no_memory:
+        click.echo(f"entailment model: {detector.fetch_entailment().label}")
 
 
 @command(KafkaSettings, TopicSettings)

@@ -30,7 +30,7 @@ async def worker(settings: Settings) -> None:
 
     existing_topics(settings)  # A wrong address fails before any model is downloaded.
     refuse_compacted_outputs(settings)
-    pipeline = Pipeline(Detector(settings), settings, keep_photos=not settings.shadow)
+    pipeline = Pipeline(Detector(settings), settings, mode="audit" if settings.shadow else "live")
     service = Worker(pipeline, settings)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, service.stop)

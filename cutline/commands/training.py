@@ -192,7 +192,8 @@ async def _fit(
 
     examples = await _observe(pipeline, path, visual_news)
     references = {
-        name: (await pipeline.embed(texts)).passages for name, texts in reference_texts().items()
+        name: (await pipeline.stages.embed(texts)).passages
+        for name, texts in reference_texts().items()
     }
     return [fit(method, examples, references, pipeline.detector.models, rate) for method in methods]
 

@@ -45,9 +45,25 @@ topics:
     alerts: alerts
     deadLetters: dead-letters
     pipelines: pipelines
+    reviews: reviews
+    retractions: retractions
     # Optional copies of each alert, in other formats.
     osprey: ""
     dsa: ""
+
+memory:
+  # embedded keeps the photo memory on a volume, for one worker. postgresql shares it among all.
+  # none judges by the pixels alone.
+  store: embedded
+  # Days for which a post is remembered. Archives stay.
+  retentionDays: 365
+  # For embedded: a claim of your own, or else the size and class of one that outlives the release.
+  existingClaim: ""
+  size: 20Gi
+  storageClass: ""
+  # For postgresql: a Secret whose uri is postgresql://USER:PASSWORD@HOST/DATABASE, and its port.
+  secret: ""
+  port: 5432
 
 # Judge live traffic under a group of its own, and publish no alerts.
 shadow: false
@@ -75,7 +91,7 @@ modelCache:
   existingClaim: ""
   # The claim has been filled by `cutline models`: it is mounted read-only, and no hub is asked.
   offline: false
-  sizeLimit: 10Gi
+  sizeLimit: 12Gi
 
 # Seconds to finish the posts in hand. The grace period must be at least 20 more.
 drainSeconds: 25
@@ -110,6 +126,8 @@ networkPolicy:
   # Where the brokers are. Default: anywhere, on the ports of kafka.brokers and kafkaPorts.
   kafkaTo: []
   kafkaPorts: []
+  # Where PostgreSQL is. Default: anywhere, on memory.port.
+  memoryTo: []
   # Rules for private image hosts, an object store, a schema registry or a token endpoint.
   extraEgress: []
 

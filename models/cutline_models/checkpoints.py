@@ -17,12 +17,16 @@ log = structlog.get_logger()
 DEFAULT_BACKBONE = "google/siglip2-large-patch16-256"
 SMALL_BACKBONE = "google/siglip2-base-patch16-224"
 
+ENTAILMENT_MODEL = "facebook/bart-large-mnli"
+
+_DIGESTS = {ENTAILMENT_MODEL: "34483b403e0324b3"}
 _REVISIONS = {
+    ENTAILMENT_MODEL: "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
     DEFAULT_BACKBONE: "787800c8990e6f058423089178e718139608408c",
     SMALL_BACKBONE: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
 }
 _FILES = ["*.json", "*.safetensors", "*.txt"]
-_COMPANIONS = ["tokenizer.json", "tokenizer_config.json", "preprocessor_config.json"]
+_COMPANIONS = ["tokenizer.json", "tokenizer_config.json"]
 _SAMPLES = 256
 
 
@@ -52,6 +56,11 @@ def name_of(label: str) -> str:
     return label.rpartition("@")[0]
 
 
+def label_of(name: str) -> str:
+    """For the default language model this needs no download, since many runs never load it."""
+    return f"{name}@{_DIGESTS[name]}" if name in _DIGESTS else locate(name).label
+
+
 def locate(name: str) -> Checkpoint:
     """A model that is on disk already is found without the network."""
     folder = Path(name) if Path(name).is_dir() else _snapshot(name)
@@ -68,7 +77,9 @@ def _snapshot(name: str) -> Path:
     try:
         folder = Path(snapshot_download(name, local_files_only=True, **options))
         # A download that was cut short leaves a folder with only some of its files.
-        if _complete(folder) and all((folder / name).exists() for name in _COMPANIONS):
+        sees = "vision_config" in Checkpoint(folder, name).config
+        companions = _COMPANIONS + ["preprocessor_config.json"] * sees
+        if _complete(folder) and all((folder / name).exists() for name in companions):
             return folder
     except (OSError, ValueError):
         pass

@@ -1,18 +1,29 @@
 """The decide stage: a pure function from answers to a verdict."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import numpy as np
 
 from cutline_models.explanation import explain
+from cutline_models.memory.conflicts import Finding, findings
+from cutline_models.memory.differences import Account
+from cutline_models.memory.evidence import evidence_of, sentence_of, shown_uses
+from cutline_models.memory.uses import digest
 from cutline_models.ranker import rivals
-from cutline_models.ranker.ranker import Ranker, Weighing
+from cutline_models.ranker.ranker import Ranker, Weighing, chance
 from cutline_models.regions import REGIONS
 from cutline_models.stages import Answers, Case
-from cutline_schemas.verdict import Decision, Evidence, JudgedPost, Pipeline, Reason, Verdict
+from cutline_schemas.verdict import (
+    Basis,
+    Decision,
+    Evidence,
+    JudgedPost,
+    Pipeline,
+    Reason,
+    Span,
+    Verdict,
+)
 
 
 class Decider:
@@ -30,43 +41,75 @@ class Decider:
     def decide(self, case: Case, now: datetime) -> Verdict:
         post, answers = case.post, case.answers
         weighing = self._ranker.weigh(answers)
-        decision: Decision = "inconclusive"
         reason: Reason | None = None
-        score, bias, evidence = None, None, []
+        pixels, bias, evidence = None, None, []
         if isinstance(weighing, Weighing):
-            score, bias = weighing.score, weighing.bias
+            pixels, bias = weighing.log_odds, weighing.bias
             evidence = self._evidence(weighing, answers)
-            if score > self._pipeline.threshold:
-                decision = "out_of_context"
-            elif score <= 0.5:
-                decision = "consistent"
-            else:
-                reason = "weak_evidence"
         else:
             reason = weighing
+        found = self._findings(case)
+        # Where the pixels were not checked, there is nothing to clear.
+        finding = found[0] if found and (found[0].accuses or pixels is not None) else None
+        remembered = [evidence_of(finding, pixels, _whole(answers))] if finding else []
+        score = None
+        if remembered or pixels is not None:
+            bias = bias or 0.0
+            score = chance((pixels or 0) + sum(item.weight for item in remembered))
+            reason = "weak_evidence" if 0.5 < score <= self._pipeline.threshold else None
+        accused = score is not None and score > self._pipeline.threshold
+        decision: Decision = (
+            "out_of_context" if accused else "inconclusive" if reason else "consistent"
+        )
+        basis = self._basis(finding, pixels)
+        # The pixels' own story is told unless the memory has overruled it.
+        overruled = finding and (basis != "pixels" or remembered[0].weight < 0)
+        said = [sentence_of(finding)] if finding else []
+        if not overruled:
+            said.insert(0, explain(decision, reason, evidence, post.text, len(post.images)))
+        elif reason:
+            said.append("That is not enough to accuse the post.")
+        evidence = sorted(remembered + evidence, key=lambda item: -abs(item.weight))
+        conflicting = {each.use for each in found if each.accuses}
         return Verdict(
             id=_verdict_id(case, self._pipeline.fingerprint),
             post_id=post.id,
             case_id=_case_id(case, evidence[0].image if evidence else 0),
             decided_at=now,
-            post=JudgedPost(
-                text=post.text,
-                author_id=post.author_id,
-                url=post.url,
-                created_at=post.created_at,
-                images=case.photos,
-            ),
+            post=JudgedPost.of(post, case.photos),
             verdict=decision,
             reason=reason,
-            basis="pixels" if decision == "out_of_context" else None,
+            basis=basis if accused else None,
             score=score,
             bias=bias,
-            explanation=explain(decision, reason, evidence, post.text, len(post.images)),
+            explanation=" ".join(said),
             evidence=evidence,
+            earlier_uses=shown_uses(case.recollection.uses, conflicting, finding),
             parser=answers.caption.parser,
             pipeline=self._pipeline,
             source=case.source,
         )
+
+    def _findings(self, case: Case) -> list[Finding]:
+        if not case.recollection.uses:
+            return []
+        caption, checkability = case.answers.caption, self._ranker.checkability
+        return findings(
+            Account(case.post.text, caption.context, case.posted),
+            checkability(caption, case.answers.passages),
+            case.recollection.uses,
+            case.comparisons,
+            lambda earlier: checkability(earlier.caption, earlier.embedding),
+        )
+
+    def _basis(self, finding: Finding | None, pixels: float | None) -> Basis:
+        """The memory, where its conflict would accuse by itself or outweighs the pixels."""
+        if not (finding and finding.accuses):
+            return "pixels"
+        alone = chance(finding.log_odds) > self._pipeline.threshold
+        if not alone and pixels is not None and pixels > finding.log_odds:
+            return "pixels"
+        return "earlier_post" if finding.use.standing == "post" else "archive"
 
     def _evidence(self, weighing: Weighing, answers: Answers) -> list[Evidence]:
         image = answers.places[weighing.photo]
@@ -108,18 +151,19 @@ class Decider:
         return sorted(evidence, key=lambda item: -abs(item.weight))
 
 
+def _whole(answers: Answers) -> Span | None:
+    return next((passage.span for passage in answers.caption.passages), None)
+
+
 def _verdict_id(case: Case, fingerprint: str) -> str:
     """A photo counts by its URL if it has one, since a host may serve other bytes next time."""
     post = case.post.model_dump(mode="json", exclude={"images"})
-    return _hash(fingerprint, post, [photo.url or photo.sha256 for photo in case.photos])
+    return digest(fingerprint, post, [photo.url or photo.sha256 for photo in case.photos])
 
 
 def _case_id(case: Case, image: int) -> str:
     if not case.photos:
-        return _hash(case.post.id)
+        return digest(case.post.id)
     words = [passage.text.lower() for passage in case.answers.caption.passages]
-    return _hash(case.photos[image].sha256, words or case.post.text)
-
-
-def _hash(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+    photo = case.recollection.names.get(image, case.photos[image].sha256)
+    return digest(photo, words or case.post.text)

@@ -11,17 +11,21 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from cutline_models.checkpoints import Checkpoint, digest_of, locate, sampled_digest
+from cutline_models.answerers.students import find_student
+from cutline_models.checkpoints import Checkpoint, digest_of, label_of, locate, sampled_digest
 from cutline_models.decide import Decider
 from cutline_models.downloads import SPACY_MODEL, SPACY_VERSION, amrlib_folder, spacy_folder
 from cutline_models.errors import SetupError
+from cutline_models.memory import conflicts
 from cutline_models.ranker.ranker import Models, Ranker
 from cutline_models.settings import DetectorSettings
 from cutline_schemas.verdict import Pipeline
 
 if TYPE_CHECKING:
     from cutline_models.answerers.cache import Cache
+    from cutline_models.answerers.entailment import Entailment
     from cutline_models.claims.graph import Parser
+    from cutline_models.claims.reader import CaptionReader
     from cutline_models.encode import Encoder
     from cutline_models.prepare import Preparer
 
@@ -41,6 +45,7 @@ class Detector:
         self.settings = settings
         self.training = training
         self.backbone = _checkpoint(settings.backbone, "--backbone", "siglip")
+        self.student = find_student(settings.claim_encoder, self.backbone.label)
         self.answerer = None
         if settings.answerer:
             self.answerer = _checkpoint(settings.answerer, "--answerer", "blip", "blip-2")
@@ -70,28 +75,43 @@ class Detector:
         return ranker.card.calibration.threshold if given is None else given
 
     @property
+    def remembers(self) -> bool:
+        return not (self.training or self.settings.no_memory)
+
+    def fetch_entailment(self) -> Checkpoint:
+        """For a run that may meet a trusted caption. No other needs the download."""
+        checkpoint = locate(self.settings.entailment_model)
+        labels = {label.lower() for label in checkpoint.config.get("id2label", {}).values()}
+        if not {"entailment", "contradiction"} <= labels:
+            raise SetupError("--entailment-model needs the labels entailment and contradiction")
+        return checkpoint
+
+    @property
     def sides(self) -> set[int]:
         return {model.side for model in (self.backbone, self.answerer) if model}
 
     def preparer(self) -> "Preparer":
-        parser: Parser
         if self.settings.parser == "spacy":
             # spaCy imports torch if it can, which costs seconds and hundreds of megabytes.
             modules: dict[str, Any] = sys.modules
             modules.setdefault("torch", None)
+        from cutline_models.prepare import Preparer
+
+        return Preparer(self.reader(), self.sides, self.settings.max_image_pixels, self.remembers)
+
+    def reader(self) -> "CaptionReader":
         from cutline_models.claims.amrlib_parser import AmrlibParser
         from cutline_models.claims.reader import CaptionReader
         from cutline_models.claims.spacy_parser import SpacyParser
         from cutline_models.claims.syntax import Syntax
-        from cutline_models.prepare import Preparer
 
+        parser: Parser
         if self.settings.parser == "spacy":
             parser = SpacyParser()
         else:
             device = None if self.settings.device == "auto" else self.settings.device
             parser = AmrlibParser(self._amrlib, device)
-        reader = CaptionReader(Syntax(self.settings.cache_dir), parser)
-        return Preparer(reader, self.sides, self.settings.max_image_pixels)
+        return CaptionReader(Syntax(self.settings.cache_dir), parser)
 
     def encoder(self) -> "Encoder":
         from cutline_models.answerers.device import Device
@@ -104,20 +124,35 @@ class Detector:
             from cutline_models.answerers.generative import load_answerer
 
             answerer = load_answerer(self.answerer, device)
-        return Encoder(Siglip(self.backbone, device), answerer, self._cache, device.info)
+
+        def entailment() -> "Entailment":
+            from cutline_models.answerers.entailment import Entailment
+
+            return Entailment(self.fetch_entailment(), device)
+
+        backbone = Siglip(self.backbone, device, self.student.path if self.student else None)
+        return Encoder(backbone, answerer, entailment, self.cache, device.info)
 
     def decider(self) -> Decider:
         return Decider(self.ranker, self.pipeline)
 
-    def _cache(self, kind: str) -> "Cache":
-        from cutline_models.answerers.cache import DiskCache, RecentCache
+    def cache(self, kind: str) -> "Cache":
+        from cutline_models.answerers.cache import RecentCache
 
-        if not self.training:
-            return RecentCache(512 if kind == "photos" else self.settings.text_cache)
+        if self.training:
+            return self.disk_cache(kind)
+        return RecentCache({"photos": 512, "pairs": 4096}.get(kind, self.settings.text_cache))
+
+    def disk_cache(self, kind: str) -> "Cache":
+        from cutline_models.answerers.cache import DiskCache
+
         model = self.models.answerer if kind == "votes" else self.models.backbone
-        return DiskCache(
-            self.settings.cache_dir / "embeddings" / f"{digest_of(model)}-{kind}.sqlite"
-        )
+        if kind == "pairs":
+            model = label_of(self.settings.entailment_model)
+        if kind == "claims":
+            model, kind = self.student.label if self.student else model, "texts"
+        folder = self.settings.cache_dir / "embeddings"
+        return DiskCache(folder / f"{digest_of(model)}-{kind}.sqlite")
 
     def _parser_label(self) -> str:
         spacy_folder(self.settings.cache_dir)
@@ -138,6 +173,10 @@ class Detector:
             **self.models.model_dump(),
             "ranker": self.ranker.label,
         }
+        if self.student:
+            labels["claim_encoder"] = self.student.label
+        if self.remembers:
+            labels["memory"] = f"{label_of(self.settings.entailment_model)}/rules-{conflicts.RULES}"
         threshold = self.threshold(self.ranker)
         identity = json.dumps([*map(digest_of, labels.values()), threshold])
         fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]

@@ -2,38 +2,57 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from cutline_models.answerers.cache import Cache, Result, cached
-from cutline_models.answerers.generative import Query, VisualAnswerer
 from cutline_models.answerers.siglip import Siglip
 from cutline_models.hardware import DeviceInfo
 from cutline_models.regions import REGIONS
-from cutline_models.stages import Answers, Pixels, Prepared
+from cutline_models.stages import Answers, Inference, Pair, Pixels, Prepared, Query
+
+if TYPE_CHECKING:
+    from cutline_models.answerers.entailment import Entailment
+    from cutline_models.answerers.generative import VisualAnswerer
 
 
 class Encoder:
     def __init__(
         self,
         backbone: Siglip,
-        answerer: VisualAnswerer | None,
+        answerer: "VisualAnswerer | None",
+        entailment: Callable[[], "Entailment"],
         caches: Callable[[str], Cache],
         info: Callable[[], DeviceInfo],
     ) -> None:
-        """`caches` gives the cache for "photos", "texts" or "votes"."""
+        """`caches` gives the cache for "photos", "texts", "claims", "pairs" or "votes".
+
+        `entailment` loads its model when two captions are first compared, which may be never.
+        """
+        self._entailment = cache(entailment)
+        self._claim_cache, self._pair_cache = caches("claims"), caches("pairs")
         self.info = info
         self._backbone = backbone
         self._answerer = answerer
         self._photo_cache, self._text_cache = caches("photos"), caches("texts")
         self._vote_cache = caches("votes") if answerer else None
 
-    def __call__(self, batch: Sequence[Prepared]) -> list[Answers]:
+    def __call__(self, batch: Sequence[Prepared | Pair]) -> list[Answers | Inference]:
         """A batch that does not fit in the GPU's memory is done in halves."""
         try:
-            return self._encode(batch)
+            answers = iter(self._encode([each for each in batch if isinstance(each, Prepared)]))
+            pairs = {repr(each): each for each in batch if isinstance(each, Pair)}
+            inferred = cached(self._pair_cache, pairs, lambda wanted: self._entailment()(wanted))
+            return [
+                Inference(*inferred[repr(each)].tolist())
+                if isinstance(each, Pair)
+                else next(answers)
+                for each in batch
+            ]
         except torch.OutOfMemoryError:
             if len(batch) == 1:
                 raise
@@ -52,16 +71,18 @@ class Encoder:
         }
         squares = {key: photo[side] for key, photo in pixels.items()}
         photos = cached(self._photo_cache, squares, self._backbone.embed_photos)
-        wanted = {text: text for post in batch for texts in _texts(post) for text in texts}
-        texts = cached(self._text_cache, wanted, self._backbone.embed_texts)
+        wanted = {text: text for post in batch for text in _passages(post)}
+        passages = cached(self._text_cache, wanted, self._backbone.embed_texts)
+        wanted = {text: text for post in batch for text in _prompts(post)}
+        claims = cached(self._claim_cache, wanted, self._backbone.embed_claims)
         votes = self._votes(batch, photo_keys, pixels)
         return [
             Answers(
                 post.caption,
                 list(post.photos),
                 _stack(photos, keys, len(REGIONS), width),
-                _stack(texts, _texts(post)[0], width),
-                _stack(texts, _texts(post)[1], width),
+                _stack(passages, _passages(post), width),
+                _stack(claims, _prompts(post), width),
                 post_votes,
             )
             for post, keys, post_votes in zip(batch, photo_keys, votes, strict=True)
@@ -94,9 +115,12 @@ def _key(square: NDArray[np.uint8]) -> str:
     return hashlib.sha256(square.tobytes()).hexdigest()
 
 
-def _texts(post: Prepared) -> tuple[list[str], list[str]]:
-    passages = [passage.text.lower() for passage in post.caption.passages]
-    return passages, [claim.prompt for claim in post.caption.claims]
+def _passages(post: Prepared) -> list[str]:
+    return [passage.text.lower() for passage in post.caption.passages]
+
+
+def _prompts(post: Prepared) -> list[str]:
+    return [claim.prompt for claim in post.caption.claims]
 
 
 def _stack(results: dict[str, Result], keys: list[str], *shape: int) -> NDArray[np.float16]:

@@ -18,3 +18,7 @@ class BadInput(Exception):
 
 class SetupError(Exception):
     """The operator's to fix. The message says what is wrong and how to go on."""
+
+
+class Unavailable(Exception):
+    """A dependency's failure that may pass. Its message is safe to log."""

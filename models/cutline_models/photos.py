@@ -18,11 +18,7 @@ MAX_FRAMES = 50
 pillow_heif.register_heif_opener()
 
 
-def decode(data: bytes, sides: Collection[int], max_pixels: int) -> Pixels | None:
-    """The squares that the models take, or None if the photo shows nothing."""
-    image = viewed(data, max(sides), max_pixels)
-    if image is None:
-        return None
+def squares(image: Image.Image, sides: Collection[int]) -> Pixels:
     bilinear = Image.Resampling.BILINEAR
     return {
         side: np.asarray(image.resize((side, side), bilinear, reducing_gap=3)) for side in sides

@@ -2,36 +2,38 @@
 
 from collections.abc import Sequence
 
+from cutline_models.claims.claim import Caption
 from cutline_models.claims.reader import CaptionReader
 from cutline_models.errors import BadInput
-from cutline_models.photos import decode
-from cutline_models.stages import Pixels, Prepared, Upload
+from cutline_models.memory.sketch import sketch
+from cutline_models.photos import squares, viewed
+from cutline_models.stages import Prepared, Upload
 
 
 class Preparer:
-    def __init__(self, reader: CaptionReader, sides: set[int], max_pixels: int) -> None:
+    def __init__(
+        self, reader: CaptionReader, sides: set[int], max_pixels: int, sketching: bool
+    ) -> None:
         self._reader = reader
         self._sides = sides
         self._max_pixels = max_pixels
+        self._sketching = sketching
 
     def __call__(self, uploads: Sequence[Upload]) -> list[Prepared | BadInput]:
         # Most of a platform's posts have no photo, and their text is not worth parsing.
-        texts = [(upload.text if upload.files else "", upload.lang) for upload in uploads]
+        texts = [("" if upload.files == [] else upload.text, upload.lang) for upload in uploads]
         captions = self._reader.read(texts)
-        results: list[Prepared | BadInput] = []
-        for upload, caption in zip(uploads, captions, strict=True):
-            try:
-                results.append(Prepared(caption, self._photos(upload.files)))
-            except BadInput as error:
-                results.append(error)
-        return results
+        return [self._with_photos(*each) for each in zip(captions, uploads, strict=True)]
 
-    def _photos(self, files: list[bytes]) -> dict[int, Pixels]:
-        photos = {}
-        for place, data in enumerate(files):
+    def _with_photos(self, caption: Caption, upload: Upload) -> Prepared | BadInput:
+        prepared = Prepared(caption, {})
+        for place, data in enumerate(upload.files or ()):
             try:
-                if pixels := decode(data, self._sides, self._max_pixels):
-                    photos[place] = pixels
+                image = viewed(data, max(self._sides), self._max_pixels)
             except BadInput as error:
-                raise BadInput(error.cause, f"images[{place}] {error}") from None
-        return photos
+                return BadInput(error.cause, f"images[{place}] {error}")
+            if image is not None:
+                prepared.photos[place] = squares(image, self._sides)
+                if self._sketching:
+                    prepared.sketches[place] = sketch(image)
+        return prepared

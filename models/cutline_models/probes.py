@@ -11,11 +11,17 @@ from cutline_models.claims.claim import Caption, Claim, Passage
 from cutline_models.stages import Answers, Case, Prepared, Upload
 from cutline_schemas.post import Post
 
+CAPTION = "A boat on a lake"
 
-def upload() -> Upload:
+
+def photo() -> bytes:
     file = io.BytesIO()
     Image.linear_gradient("L").save(file, "JPEG")
-    return Upload("A boat on a lake", None, [file.getvalue()])
+    return file.getvalue()
+
+
+def upload() -> Upload:
+    return Upload(CAPTION, None, [photo()])
 
 
 def prepared(sides: set[int]) -> Prepared:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveInt
 
-from cutline_models.checkpoints import DEFAULT_BACKBONE, SMALL_BACKBONE
+from cutline_models.checkpoints import DEFAULT_BACKBONE, ENTAILMENT_MODEL, SMALL_BACKBONE
 from cutline_models.downloads import default_cache
 
 
@@ -20,6 +20,17 @@ class ModelSettings(BaseModel):
         description="A BLIP-VQA or BLIP-2 model to answer the claims in the backbone's place: a "
         "hub name or a folder.",
     )
+    claim_encoder: str = Field(
+        "auto",
+        description="What embeds the claims: a file from `cutline distil`, exact for the "
+        "backbone's own slow way, or auto for the one that ships for the backbone if there is one.",
+    )
+    entailment_model: str = Field(
+        ENTAILMENT_MODEL,
+        description="The language-inference model that compares a caption with a trusted one: a "
+        "hub name or a folder.",
+    )
+    no_memory: bool = Field(False, description="Judge by the pixels alone, and remember nothing.")
     parser: Literal["spacy", "amrlib"] = Field("spacy", description="What makes the AMR graph.")
     amrlib_model: Path | None = Field(
         None,
@@ -35,7 +46,9 @@ class ModelSettings(BaseModel):
         default_factory=default_cache,
         description="For parsers and saved embeddings. Default: the user's cache folder.",
     )
-    text_cache: PositiveInt = Field(50_000, description="Text embeddings kept in memory.")
+    text_cache: PositiveInt = Field(
+        10_000, description="Claims whose embeddings are kept in memory, and as many captions."
+    )
     max_image_pixels: PositiveInt = Field(
         110_000_000, le=178_000_000, description="The largest photo."
     )

@@ -1,11 +1,14 @@
 """What passes between the detector's stages. All of it can be pickled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cutline_models.claims.claim import Caption
+from cutline_models.memory.sketch import Sketch
+from cutline_models.memory.uses import Comparison, Recollection, Seen
 from cutline_schemas.post import Post
 from cutline_schemas.verdict import Photo, Source
 
@@ -19,7 +22,8 @@ class Upload:
 
     text: str
     lang: str | None
-    files: list[bytes]
+    files: list[bytes] | None
+    """None for a caption that is wanted by itself."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,37 @@ class Prepared:
     caption: Caption
     photos: dict[int, Pixels]
     """Pixels by the photo's place in the post. Photos that show nothing are left out."""
+    sketches: dict[int, Sketch] = field(default_factory=dict)
+
+    def seen(self, answers: "Answers") -> dict[int, Seen]:
+        """For the memory. It is empty where that is off."""
+        embeddings = dict(zip(answers.places, answers.photos, strict=True))
+        return {place: Seen(each, embeddings[place][0]) for place, each in self.sketches.items()}
+
+
+@dataclass(frozen=True)
+class Query:
+    """A question for a generative answerer."""
+
+    photo_key: str
+    square: NDArray[np.uint8]
+    question: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two captions for the language-inference model."""
+
+    premise: str
+    hypothesis: str
+
+
+@dataclass(frozen=True)
+class Inference:
+    """In log-odds."""
+
+    entailment: float
+    contradiction: float
 
 
 @dataclass(frozen=True)
@@ -50,3 +85,7 @@ class Case:
     photos: list[Photo]
     answers: Answers
     source: Source | None = None
+    posted: date | None = None
+    """The day that "today" means in the caption."""
+    recollection: Recollection = field(default_factory=Recollection)
+    comparisons: list[Comparison] = field(default_factory=list)

@@ -18,6 +18,8 @@ Cause = Literal[
     "image_unreadable",
     "model_failed",
     "output_too_large",
+    "invalid_review",
+    "unknown_post",
 ]
 
 

@@ -9,6 +9,13 @@ from pydantic import BaseModel, Field
 from cutline_schemas.verdict import Verdict
 
 _OSPREY_EPOCH_MS = 1_420_070_400_000
+_FOUND = {
+    "pixels": "compared the post's photo with its text, and found that the photo does not fit the "
+    "text",
+    "earlier_post": "found that the post's photo was posted before the time that its text gives",
+    "archive": "found that the post's text conflicts with an archive's record of the same photo, "
+    "or with a moderator's decision on it",
+}
 _KINDS = {
     "object": "who or what is shown",
     "spatial_temporal": "where or when it was taken",
@@ -57,11 +64,11 @@ class DsaFacts(BaseModel):
     def of(cls, alert: Verdict) -> Self:
         doubted = Counter(e.kind for e in alert.evidence if e.answer == "no" and e.kind in _KINDS)
         facts = (
-            "An automated system compared the post's photo with its text, and found that the photo "
-            f"does not fit the text. Its score was {alert.score:.3f} on a scale from 0 to 1, where "
-            f"a score above {alert.pipeline.threshold:.3f} is flagged."
+            f"An automated system {_FOUND[alert.basis or 'pixels']}. Its score was "
+            f"{alert.score:.3f} on a scale from 0 to 1, where a score above "
+            f"{alert.pipeline.threshold:.3f} is flagged."
         )
-        if doubted:
+        if doubted and alert.basis == "pixels":
             about = "; ".join(f"{_KINDS[kind]} ({count})" for kind, count in doubted.most_common())
             facts += f" The photo gave no support to statements about: {about}."
         created = alert.post.created_at

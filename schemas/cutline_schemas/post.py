@@ -82,6 +82,10 @@ class Post(BaseModel):
     url: Address | None = Field(None, description="Where a moderator can see the post.")
     public: bool = True
 
+    @property
+    def timestamp(self) -> float | None:
+        return self.created_at.timestamp() if self.created_at else None
+
     @model_validator(mode="before")
     @classmethod
     def _drop_empty(cls, fields: Any) -> Any:

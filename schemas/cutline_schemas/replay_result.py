@@ -7,7 +7,9 @@ from pydantic import BaseModel, Field
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.verdict import Source, Verdict
 
-Status = Literal["same", "borderline", "changed", "missing", "photo_changed", "photo_gone"]
+Status = Literal[
+    "same", "borderline", "changed", "missing", "photo_changed", "photo_gone", "erased"
+]
 
 
 class ReplayResult(BaseModel):
@@ -19,4 +21,4 @@ class ReplayResult(BaseModel):
     source: Source
     changes: list[str] = Field(description="What differs, in the outcome and in the pipeline.")
     recorded: Verdict | DeadLetter | None
-    replayed: Verdict | DeadLetter
+    replayed: Verdict | DeadLetter | None = Field(description="Null, as is recorded, if erased.")

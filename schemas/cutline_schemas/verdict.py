@@ -1,13 +1,17 @@
 """The event that Cutline writes for each post that it could read."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
+
+from cutline_schemas.post import Post
 
 Decision = Literal["out_of_context", "consistent", "inconclusive"]
 Reason = Literal["weak_evidence", "no_image", "no_checkable_claim", "unsupported_language"]
 ClaimKind = Literal["object", "spatial_temporal", "activity", "relation", "attribute"]
+Basis = Literal["pixels", "earlier_post", "archive"]
+Standing = Literal["post", "archive", "upheld", "overturned"]
 Span = tuple[int, int]
 Region = tuple[float, float, float, float]
 
@@ -37,6 +41,11 @@ class JudgedPost(BaseModel):
     created_at: datetime | None = None
     images: list[Photo]
 
+    @classmethod
+    def of(cls, post: Post, photos: list[Photo]) -> Self:
+        fields = {name: getattr(post, name) for name in cls.model_fields}
+        return cls(**{**fields, "images": photos})
+
 
 class Evidence(BaseModel):
     """One term of the score."""
@@ -60,9 +69,11 @@ class EarlierUse(BaseModel):
 
     post_id: str
     text: str
-    created_at: datetime | None
-    trusted: bool
+    created_at: datetime | None = Field(description="For a live post, the broker's time.")
+    trusted: bool = Field(description="From an archive, or reviewed by a moderator.")
     conflict: bool
+    standing: Standing = Field(description="A plain post, an archive's, or how it was reviewed.")
+    image: int = Field(description="An index into the post's images.")
 
 
 class Pipeline(BaseModel):
@@ -73,6 +84,10 @@ class Pipeline(BaseModel):
     parser: str
     backbone: str
     answerer: str
+    claim_encoder: str | None = Field(None, description="Null if claims are padded as captions.")
+    memory: str | None = Field(
+        None, description="What compares a caption with earlier ones. Null without the memory."
+    )
     ranker: str = Field(description="The method, and a hash of its weights.")
     threshold: float = Field(description="A score above this is an accusation.")
 
@@ -88,9 +103,7 @@ class Verdict(BaseModel):
     post: JudgedPost
     verdict: Decision
     reason: Reason | None = Field(description="Why the verdict is inconclusive.")
-    basis: Literal["pixels", "earlier_post", "archive"] | None = Field(
-        description="What an accusation mainly rests on."
-    )
+    basis: Basis | None = Field(description="What an accusation mainly rests on.")
     score: float | None = Field(
         description="The chance of out-of-context at even prior odds. Null if nothing was checked."
     )

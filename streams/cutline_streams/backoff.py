@@ -7,15 +7,12 @@ from typing import TypeVar
 
 import structlog
 
+from cutline_models.errors import Unavailable
 from cutline_streams import metrics
 
 log = structlog.get_logger()
 
 Result = TypeVar("Result")
-
-
-class Unavailable(Exception):
-    """A failure that may pass. Its message is safe to log."""
 
 
 def delays(longest: float = 10) -> Iterator[float]:

@@ -10,10 +10,9 @@ from typing import Any
 from cutline_models.errors import BadInput, SetupError
 from cutline_models.training.examples import Example
 from cutline_streams.files import read_posts
-from cutline_streams.inputs import Input, read_post
+from cutline_streams.inputs import Input, read_label, read_post
 from cutline_streams.pipeline import Pipeline
 
-_LABELS = {"consistent": False, "out_of_context": True}
 _VERITE_KINDS = {"true": "true", "miscaptioned": "miscaptioned", "out-of-context": "swapped"}
 
 
@@ -37,17 +36,15 @@ async def observe(pipeline: Pipeline, event: Input, label: str | None) -> Exampl
     try:
         fields = event.fields(pipeline.settings.max_post_bytes)
         post = read_post(fields)
-        stated = str(fields.get("label") or label).strip().lower().replace("-", "_")
-        if stated not in _LABELS:
-            raise BadInput("invalid_post", "label: must be consistent or out_of_context")
-        _, answers = await pipeline.observe(post, event.folder)
+        false = read_label(fields, label)
+        answers = await pipeline.observe(post, event.folder)
     except BadInput as error:
         return BadInput(error.cause, f"line {event.line}: {error}")
     # Only evidence needs the regions, and they are most of the memory.
     answers = replace(answers, photos=answers.photos[:, :1].copy())
     group = fields.get("group")
     group = post.text if group in (None, "") else str(group)
-    return Example(post.text, answers, _LABELS[stated], group, fields.get("kind"))
+    return Example(post.text, answers, false, group, fields.get("kind"))
 
 
 def _inputs(rows: Iterable[dict[str, Any]], folder: Path) -> Iterator[Input]:

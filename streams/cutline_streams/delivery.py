@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.moderation import DsaFacts, OspreyAction
+from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import Verdict
 from cutline_streams import metrics
 from cutline_streams.backoff import patiently
@@ -25,12 +26,14 @@ class Delivery:
         self._settings = settings
         self._framing = Framing(settings)
 
-    async def deliver(self, event: Input, outcome: Verdict | DeadLetter) -> Verdict | DeadLetter:
+    async def deliver(
+        self, event: Input, outcome: Verdict | DeadLetter, retracted: bool = False
+    ) -> Verdict | DeadLetter:
         """Return what went out, once the broker has confirmed every output. Otherwise raise."""
         with metrics.COMPUTE.labels("publish").time():
             if isinstance(outcome, Verdict):
                 try:
-                    await self._verdict(event, outcome)
+                    await self._verdict(event, outcome, retracted)
                 except TooLarge as error:
                     cause = BadInput("output_too_large", f"the verdict's {error}", outcome.post_id)
                     outcome = event.dead_letter(cause)
@@ -39,10 +42,15 @@ class Delivery:
         metrics.count(outcome)
         return outcome
 
-    async def _verdict(self, event: Input, verdict: Verdict) -> None:
+    async def retract(self, event: Input, retractions: list[Retraction]) -> None:
+        for each in retractions:
+            await self._publish(self._settings.retractions_topic, each.post_id, each, event)
+            metrics.RETRACTIONS.labels(each.cause).inc()
+
+    async def _verdict(self, event: Input, verdict: Verdict, retracted: bool) -> None:
         settings = self._settings
         outputs: dict[str | None, BaseModel] = {settings.verdicts_topic: verdict}
-        if verdict.verdict == "out_of_context" and not settings.shadow:
+        if verdict.verdict == "out_of_context" and not (settings.shadow or retracted):
             outputs[settings.alerts_topic] = verdict
             outputs[settings.osprey_topic] = OspreyAction.of(verdict, event.time_ms)
             outputs[settings.dsa_topic] = DsaFacts.of(verdict)
@@ -62,7 +70,7 @@ class Delivery:
 
     async def _publish(self, topic: str, key: str | None, output: BaseModel, event: Input) -> None:
         framing = self._settings.output_framing
-        if framing != "none" and isinstance(output, Verdict | DeadLetter):
+        if framing != "none" and isinstance(output, Verdict | DeadLetter | Retraction):
             value = await patiently(
                 "schema_registry",
                 lambda: asyncio.to_thread(self._framing.encode, output, topic, framing),

@@ -10,15 +10,17 @@ from confluent_kafka.admin import AclOperation, AdminClient
 
 from cutline_models import probes
 from cutline_models.detector import Detector
-from cutline_models.errors import BadInput, SetupError
+from cutline_models.errors import BadInput, SetupError, Unavailable
+from cutline_models.memory.database import connect
 from cutline_schemas.post import Image, Post
-from cutline_streams.backoff import Unavailable
 from cutline_streams.formats.framing import Framing, outages
 from cutline_streams.group import backlog
+from cutline_streams.inputs import Input
 from cutline_streams.kafka import client_config, existing_topics
 from cutline_streams.photo_store import PhotoStore
 from cutline_streams.pipeline import Pipeline
 from cutline_streams.settings import WorkerSettings
+from cutline_streams.store import Store
 from cutline_streams.topics import DAY_MS, record_limit, refuse_compacted_outputs, topic_configs
 
 
@@ -50,18 +52,31 @@ async def examine(
         except (SetupError, Unavailable) as error:
             yield Finding("FAILED", f"The photo store cannot be written: {error}")
     try:
-        async with Pipeline(
-            detector(), settings.model_copy(update={"photo_store": None})
-        ) as pipeline:
-            upload = probes.upload()
-            post = Post(id="doctor", text=upload.text, images=[Image(data=upload.files[0])])
-            verdict = await pipeline.verdict(post, None)
+        made = detector()
+        if made.remembers:
+            yield await _memory(settings, made)
+        alone = settings.model_copy(update={"photo_store": None, "memory": None})
+        async with Pipeline(made, alone) as pipeline:
+            post = Post(id="doctor", text=probes.CAPTION, images=[Image(data=probes.photo())])
+            verdict = await pipeline.verdict(post, Input(b""))
+            device = pipeline.stages.device.name
         yield Finding(
             "ok",
-            f"Pipeline {verdict.pipeline.fingerprint} judged a post on: {pipeline.device.name}",
+            f"Pipeline {verdict.pipeline.fingerprint} judged a post on: {device}",
         )
     except (SetupError, BadInput) as error:
         yield Finding("FAILED", str(error))
+
+
+async def _memory(settings: WorkerSettings, detector: Detector) -> Finding:
+    try:
+        async with Store(connect(settings.memory_location, read_only=True)) as store:
+            if not await store.open(detector.models.backbone):
+                return Finding("ok", "The photo memory will be made by the first worker")
+        detector.fetch_entailment()
+    except SetupError as error:
+        return Finding("FAILED", str(error))
+    return Finding("ok", "The photo memory answers, and fits the backbone")
 
 
 def _kafka(settings: WorkerSettings) -> Iterator[Finding]:
@@ -90,8 +105,9 @@ def _permissions(settings: WorkerSettings, topics: list[str]) -> Iterator[Findin
         "request_timeout": settings.connect_timeout,
     }
     answers = admin.describe_topics(TopicCollection(topics), **options) if topics else {}
+    inputs = settings.posts_topic, settings.reviews_topic
     for name, answer in answers.items():
-        needed = AclOperation.READ if name == settings.posts_topic else AclOperation.WRITE
+        needed = AclOperation.READ if name in inputs else AclOperation.WRITE
         try:
             topic = answer.result()
         except KafkaException as error:

@@ -12,9 +12,8 @@ import aiohttp
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
-from cutline_models.errors import BadInput
+from cutline_models.errors import BadInput, Unavailable
 from cutline_streams import addresses
-from cutline_streams.backoff import Unavailable
 from cutline_streams.settings import FetchSettings
 
 MAX_REDIRECTS = 5

@@ -11,11 +11,11 @@ from weakref import WeakValueDictionary
 import structlog
 from yarl import URL
 
-from cutline_models.errors import BadInput
+from cutline_models.errors import BadInput, Unavailable
 from cutline_schemas.post import Image
 from cutline_streams import metrics
 from cutline_streams.addresses import own_host
-from cutline_streams.backoff import Unavailable, delays
+from cutline_streams.backoff import delays
 from cutline_streams.download import Downloader, Network, parse_url
 from cutline_streams.load import Load
 from cutline_streams.settings import FetchSettings

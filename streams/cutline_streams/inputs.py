@@ -1,18 +1,21 @@
 """From an event's bytes to a post, or to the dead letter that says why not."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from cutline_models.errors import BadInput
-from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.dead_letter import Cause, DeadLetter
 from cutline_schemas.post import Post, encodable
 from cutline_schemas.verdict import Source
+
+Event = TypeVar("Event", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Input:
     """The record's time on Kafka."""
     headers: Sequence[tuple[str, Any]] = ()
 
+    @property
+    def time(self) -> float | None:
+        """In seconds. None for an event from a file."""
+        return self.time_ms / 1000 if self.source else None
+
     def fields(self, max_bytes: int) -> dict[str, Any]:
         if self.problem:
             raise self.problem
@@ -43,8 +51,8 @@ class Input:
             raise BadInput("invalid_post", "the post is not a JSON object")
         return fields
 
-    def dead_letter(self, error: BadInput) -> DeadLetter:
-        post_id = error.post_id
+    def dead_letter(self, error: BadInput, post_id: object = None) -> DeadLetter:
+        post_id = post_id or error.post_id
         return DeadLetter(
             error=error.cause,
             message=encodable(error.message),
@@ -57,10 +65,23 @@ class Input:
 
 
 def read_post(fields: dict[str, Any]) -> Post:
+    return validated(Post, fields, "invalid_post", "id")
+
+
+def validated(model: type[Event], fields: dict[str, Any], cause: Cause, id_field: str) -> Event:
     try:
-        return Post.model_validate(fields)
+        return model.model_validate(fields)
     except ValidationError as error:
-        raise BadInput("invalid_post", _describe(error), fields.get("id")) from None
+        raise BadInput(cause, _describe(error), fields.get(id_field)) from None
+
+
+def read_label(fields: dict[str, Any], default: str | None) -> bool:
+    """Whether a post is labelled as out of context."""
+    stated = re.sub("[- ]", "_", str(fields.get("label") or default).strip().lower())
+    if stated not in ("consistent", "out_of_context"):
+        problem = "label: must be consistent or out_of_context"
+        raise BadInput("invalid_post", problem, fields.get("id"))
+    return stated == "out_of_context"
 
 
 def _describe(error: ValidationError) -> str:

@@ -5,7 +5,8 @@ from typing import get_args
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from cutline_schemas.dead_letter import Cause, DeadLetter
-from cutline_schemas.verdict import Reason, Verdict
+from cutline_schemas.review import RetractionCause
+from cutline_schemas.verdict import Basis, Reason, Verdict
 
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
@@ -27,9 +28,12 @@ def _histogram(name: str, text: str, buckets: tuple[float, ...], *labels: str) -
     return Histogram(f"cutline_{name}", text, labels, buckets=buckets, registry=REGISTRY)
 
 
-EVENTS = _counter("events", "Records of the posts topic that are finished.", "outcome")
+EVENTS = _counter("events", "Records of the posts and reviews topics that are finished.", "outcome")
 VERDICTS = _counter("verdicts", "Verdicts that the broker has confirmed.", "verdict", "reason")
 DEAD_LETTERS = _counter("dead_letters", "Dead letters that the broker has confirmed.", "cause")
+ALERTS = _counter("alerts", "Verdicts that accuse, by what they rest on.", "basis")
+REVIEWS = _counter("reviews", "Moderators' decisions, by their alert's basis.", "decision", "basis")
+RETRACTIONS = _counter("retractions", "Retractions that the broker has confirmed.", "cause")
 SCORE = _histogram("score", "The scores of checked posts.", _SCORES)
 BATCH = _histogram("batch_posts", "Posts in a micro-batch.", _SIZES, "stage")
 QUEUE = _histogram(
@@ -55,7 +59,13 @@ for _labels in [
     *(("inconclusive", r) for r in get_args(Reason)),
 ]:
     VERDICTS.labels(*_labels)
-for _dependency in ("kafka", "own_host", "photo_store", "schema_registry", "models"):
+for _basis in get_args(Basis):
+    ALERTS.labels(_basis)
+    for _decision in ("upheld", "overturned"):
+        REVIEWS.labels(_decision, _basis)
+for _cause in get_args(RetractionCause):
+    RETRACTIONS.labels(_cause)
+for _dependency in ("kafka", "memory", "own_host", "photo_store", "schema_registry", "models"):
     WAITING.labels(_dependency)
 
 
@@ -64,5 +74,7 @@ def count(outcome: Verdict | DeadLetter) -> None:
         DEAD_LETTERS.labels(outcome.error).inc()
         return
     VERDICTS.labels(outcome.verdict, outcome.reason or "").inc()
+    if outcome.basis:
+        ALERTS.labels(outcome.basis).inc()
     if outcome.score is not None:
         SCORE.observe(outcome.score)

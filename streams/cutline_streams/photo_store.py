@@ -7,8 +7,8 @@ from typing import Any
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, from_url
 
-from cutline_models.errors import SetupError
-from cutline_streams.backoff import Unavailable, patiently
+from cutline_models.errors import SetupError, Unavailable
+from cutline_streams.backoff import patiently
 
 
 class PhotoStore:
@@ -31,6 +31,9 @@ class PhotoStore:
         data = await patiently("photo_store", lambda: self._get(sha256))
         return data if data and hashlib.sha256(data).hexdigest() == sha256 else None
 
+    async def delete(self, sha256: str) -> None:
+        await patiently("photo_store", lambda: self._delete(sha256))
+
     async def check(self) -> None:
         """One try at a write, of an empty file."""
         await self._put(hashlib.sha256().hexdigest(), b"")
@@ -38,6 +41,14 @@ class PhotoStore:
     async def _put(self, sha256: str, data: bytes) -> None:
         try:
             await self._store.put_async(_key(sha256), data, use_multipart=False)
+        except (BaseError, OSError) as error:
+            raise Unavailable(type(error).__name__) from None
+
+    async def _delete(self, sha256: str) -> None:
+        try:
+            await self._store.delete_async(_key(sha256))
+        except FileNotFoundError:
+            pass
         except (BaseError, OSError) as error:
             raise Unavailable(type(error).__name__) from None
 

@@ -5,37 +5,44 @@ While one batch is on the device, the posts behind it are fetched, decoded and p
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
-from contextlib import AsyncExitStack
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Literal, Self
 
-import structlog
-
-from cutline_models import probes
+from cutline_models.claims.claim import Caption
 from cutline_models.detector import Detector
 from cutline_models.errors import BadInput
-from cutline_models.hardware import DeviceInfo, cores
-from cutline_models.stages import Answers, Case, Prepared, Upload
+from cutline_models.memory.conflicts import worth_comparing
+from cutline_models.memory.recall import Sighting
+from cutline_models.memory.uses import Comparison, Recollection, Use
+from cutline_models.stages import Answers, Case, Pair, Upload
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.post import Image, Post
-from cutline_schemas.verdict import Photo, Source, Verdict
+from cutline_schemas.verdict import JudgedPost, Photo, Verdict
 from cutline_streams import metrics
 from cutline_streams.download import Network
-from cutline_streams.fetch import Fetcher, resolve
-from cutline_streams.formats.platforms import NotAPost
+from cutline_streams.fetch import PARK_AFTER, Fetcher, resolve
+from cutline_streams.formats.platforms import Deletion, NotAPost
 from cutline_streams.formats.posts import PostFormat
 from cutline_streams.inputs import Input
 from cutline_streams.load import Load
+from cutline_streams.memory import Memory, Mode, open_memory
 from cutline_streams.photo_store import PhotoStore
 from cutline_streams.settings import PipelineSettings
-from cutline_streams.stage import Stage
+from cutline_streams.stages import Stages
+from cutline_streams.turns import Turn, Turns
 
-log = structlog.get_logger()
+Outcome = Verdict | DeadLetter | NotAPost | Literal["erased"]
 
-Outcome = Verdict | DeadLetter | NotAPost
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+@dataclass(frozen=True)
+class Fetched:
+    files: list[bytes]
+    photos: list[Photo]
 
 
 class Pipeline:
@@ -46,119 +53,148 @@ class Pipeline:
         detector: Detector,
         settings: PipelineSettings,
         network: Network | None = None,
-        keep_photos: bool = True,
+        mode: Mode = "run",
     ) -> None:
         self.detector = detector
+        self.settings = settings
         self.load = Load()
         self.format = PostFormat(settings)
-        self._keep_photos = keep_photos and not detector.training
+        self.stages = Stages(detector, settings)
         self.store = PhotoStore(settings.photo_store) if settings.photo_store else None
-        self.settings = settings
+        self.memory = Memory([], None)
+        self._mode = mode
         self._network = network or Network()
+        self._turns = Turns()
         self._exit = AsyncExitStack()
-        wait, timeout = settings.batch_wait, settings.model_timeout
-        self._prepare: Stage[Upload, Prepared] = Stage(
-            "prepare", detector.preparer, probes.upload, 0, timeout, _ONE_THREAD
-        )
-        self._encode: Stage[Prepared, Answers] = Stage(
-            "encode", detector.encoder, lambda: probes.prepared(detector.sides), wait, timeout, {}
-        )
-        self._decide: Stage[Case, Verdict] = Stage(
-            "decide", detector.decider, probes.case, 0, timeout, _ONE_THREAD
-        )
-        self.stages: list[Stage[Any, Any]] = [self._encode, self._prepare]
-        if not detector.training:
-            self.stages.append(self._decide)
-
-    @property
-    def device(self) -> DeviceInfo:
-        info: DeviceInfo = self._encode.info
-        return info
 
     async def __aenter__(self) -> Self:
+        detector, settings, mode = self.detector, self.settings, self._mode
         async with AsyncExitStack() as stack:
-            for stage in self.stages:
-                stack.callback(stage.close)
-            self.fetcher = Fetcher(self.settings, self.load, self._network)
+            if detector.remembers:
+                backbone = detector.models.backbone
+                self.memory = await open_memory(stack, settings, mode, backbone, self.store)
+                if self.memory.is_lasting and mode != "import":
+                    await asyncio.to_thread(detector.fetch_entailment)
+            stack.callback(self.stages.close)
+            self.fetcher = Fetcher(settings, self.load, self._network)
             stack.push_async_callback(self.fetcher.aclose)
-            log.info("loading models")
-            await asyncio.gather(*(stage.add_process() for stage in self.stages))
-            device = self.device
-            metrics.GPU_MEMORY.labels("reserved").set_function(lambda: self.device.reserved_bytes)
-            metrics.GPU_MEMORY.labels("total").set(device.total_bytes)
-            self._size(device.is_gpu)
-            spare = cores() - 4 if device.is_gpu else cores() // 8
-            wanted = self.settings.prepare_processes or spare
-            await asyncio.gather(*(self._prepare.add_process() for _ in range(wanted - 1)))
-            log.info("models are warm", device=device.name, batch_size=self.batch_size)
+            await self.stages.start()
+            # One batch computes, one waits ready, and the others are being fetched and prepared.
+            self.load.limit = self.stages.batch_size * (6 if self.stages.device.is_gpu else 3)
             self._exit = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._exit.aclose()
 
-    def _size(self, is_gpu: bool) -> None:
-        self.batch_size = self.settings.batch_size or (128 if is_gpu else 8)
-        self._encode.batch_size = self._decide.batch_size = self.batch_size
-        self._prepare.batch_size = min(self.batch_size, 16)
-        # One batch computes, one waits ready, and the others are being fetched and prepared.
-        self.load.limit = self.batch_size * (6 if is_gpu else 3)
-
-    async def judge(self, event: Input, stored: Sequence[str] = ()) -> Outcome:
-        """`stored` has the hashes of the post's photos, to take them from the store if it can."""
-        post = None
+    async def judge(self, event: Input) -> Outcome:
+        """For an event from a file."""
         try:
             post = await self.format.read(event)
-            if not isinstance(post, Post):
-                return post
-            return await self.verdict(post, event.folder, event.source, stored)
         except BadInput as error:
-            if isinstance(post, Post):
-                error.post_id = post.id
             return event.dead_letter(error)
+        if isinstance(post, Deletion):
+            with self._turns.take() as turn:
+                await turn.wait()
+                await self.memory.erase([post.post_id], [], time.time())
+        return await self.outcome(post, event) if isinstance(post, Post) else post
+
+    async def outcome(
+        self, post: Post, event: Input, stored: Sequence[str] = ()
+    ) -> Verdict | DeadLetter | Literal["erased"]:
+        """`stored` has the hashes of the post's photos, to take them from the store if it can."""
+        if event.time is not None and await self.memory.is_erased(post, event.time):
+            return "erased"
+        try:
+            return await self.verdict(post, event, stored)
+        except BadInput as error:
+            return event.dead_letter(error, post.id)
 
     async def verdict(
-        self,
-        post: Post,
-        folder: Path | None,
-        source: Source | None = None,
-        stored: Sequence[str] = (),
+        self, post: Post, event: Input, stored: Sequence[str] = (), remember: bool = True
     ) -> Verdict:
-        photos, answers = await self.observe(post, folder, stored)
-        return await self._decide(Case(post, photos, answers, source))
+        seen_at = event.time or post.timestamp
+        async with self._fetched_in_turn(post, event.folder, stored) as (fetched, turn):
+            prepared = await self.stages.prepare(Upload(post.text, post.lang, fetched.files))
+            answers = await self.stages.encode(replace(prepared, sketches={}))
+            judged = JudgedPost.of(post, fetched.photos)
+            sighting = Sighting(post.id, judged, post.public, seen_at, prepared.seen(answers))
+            if self.memory.is_on:
+                await turn.wait()
+            recalling = self.memory.recall(sighting, remember)
+            turn.leave()
+            recollection = await recalling
+            await self._keep(fetched, recollection)
+        wanted = worth_comparing(post.text, answers.caption, recollection.uses)
+        comparisons = await asyncio.gather(*(self._compare(answers.caption, use) for use in wanted))
+        compared = list(filter(None, comparisons))
+        posted = _day(post, event)
+        case = Case(post, fetched.photos, answers, event.source, posted, recollection, compared)
+        return await self.stages.decide(case)
 
-    async def observe(
-        self, post: Post, folder: Path | None, stored: Sequence[str] = ()
-    ) -> tuple[list[Photo], Answers]:
-        """Everything up to the decision, which is all that training needs."""
-        photos, prepared = await self._fetch_and_prepare(post, folder, stored)
-        return photos, await self._encode(prepared)
+    async def observe(self, post: Post, folder: Path | None) -> Answers:
+        """All that training needs."""
+        files = await self.fetcher.fetch(post.images, folder)
+        with self.load.holding(photo_bytes=sum(map(len, files))):
+            prepared = await self.stages.prepare(Upload(post.text, post.lang, files))
+        return await self.stages.encode(prepared)
 
-    async def embed(self, texts: Sequence[str]) -> Answers:
-        """The backbone's embeddings of these very texts, as passages."""
-        return await self._encode(probes.texts(texts))
-
-    async def _fetch_and_prepare(
+    @asynccontextmanager
+    async def _fetched_in_turn(
         self, post: Post, folder: Path | None, stored: Sequence[str]
-    ) -> tuple[list[Photo], Prepared]:
+    ) -> AsyncIterator[tuple[Fetched, Turn]]:
+        """Posts reach the memory in the order that they came, but none waits for a slow host."""
+        with self._turns.take() as turn:
+            timer = asyncio.get_running_loop().call_later(PARK_AFTER, turn.leave)
+            try:
+                fetched = await self.fetch(post, folder, stored)
+            finally:
+                timer.cancel()
+            with (
+                self._turns.take() if turn.left else turn as current,
+                self.load.holding(photo_bytes=sum(map(len, fetched.files))),
+            ):
+                yield fetched, current
+
+    async def fetch(self, post: Post, folder: Path | None, stored: Sequence[str] = ()) -> Fetched:
         images = list(post.images)
         for place, sha256 in enumerate(stored[: len(images)]):
             if self.store and images[place].url and (kept := await self.store.get(sha256)):
                 images[place] = Image(data=kept)
         with metrics.COMPUTE.labels("fetch").time():
             files = await self.fetcher.fetch(images, folder)
-        with self.load.holding(photo_bytes=sum(map(len, files))):
-            prepared = await self._prepare(Upload(post.text, post.lang, files))
-            photos = []
-            for image, data in zip(post.images, files, strict=True):
-                sha256 = (
-                    _hash(data) if len(data) < 1 << 20 else await asyncio.to_thread(_hash, data)
-                )
-                path = str(resolve(image.path, folder)) if image.path and folder else None
-                photos.append(Photo(url=image.url, path=path, sha256=sha256))
-                if self.store and self._keep_photos:
-                    await self.store.put(sha256, data)
-        return photos, prepared
+        photos = []
+        for image, data in zip(post.images, files, strict=True):
+            sha256 = _hash(data) if len(data) < 1 << 20 else await asyncio.to_thread(_hash, data)
+            path = str(resolve(image.path, folder)) if image.path and folder else None
+            photos.append(Photo(url=image.url, path=path, sha256=sha256))
+        return Fetched(files, photos)
+
+    async def _keep(self, fetched: Fetched, recollection: Recollection) -> None:
+        """Only once the memory has a record, through which a deletion will find the files."""
+        if self.store and self._mode != "audit" and not recollection.erased:
+            for photo, data in zip(fetched.photos, fetched.files, strict=True):
+                await self.store.put(photo.sha256, data)
+
+    async def _compare(self, caption: Caption, use: Use) -> Comparison | None:
+        earlier = (await self.stages.prepare(Upload(use.text, None, None))).caption
+        if not earlier.passages:
+            return None
+        texts = [earlier.passages[0].text, caption.passages[0].text]
+        # A post repeats an upheld lie if the lie follows from it.
+        pair = Pair(*reversed(texts)) if use.standing == "upheld" else Pair(*texts)
+        answers, inference = await asyncio.gather(
+            self.stages.embed(texts[:1]), self.stages.infer(pair)
+        )
+        return Comparison(
+            use, earlier, answers.passages, inference.entailment, inference.contradiction
+        )
+
+
+def _day(post: Post, event: Input) -> date | None:
+    """A post shows its own date, so that is what "today" means, unless it lies in the future."""
+    received = None if event.time is None else datetime.fromtimestamp(event.time, UTC)
+    return min((each.date() for each in (post.created_at, received) if each), default=None)
 
 
 def _hash(data: bytes) -> str:

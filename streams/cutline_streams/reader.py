@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
+from time import monotonic, sleep
 from typing import Self
 
 import structlog
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 from pydantic import TypeAdapter, ValidationError
 
-from cutline_models.errors import BadInput, SetupError
+from cutline_models.errors import BadInput, SetupError, Unavailable
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.verdict import Source, Verdict
-from cutline_streams.backoff import Unavailable
 from cutline_streams.formats.framing import Framing, is_framed
 from cutline_streams.kafka import client_config, existing_topics
 from cutline_streams.settings import KafkaSettings
@@ -23,6 +23,7 @@ log = structlog.get_logger()
 OUTCOME: TypeAdapter[Verdict | DeadLetter] = TypeAdapter(Verdict | DeadLetter)
 Offsets = dict[int, int]
 """By partition."""
+_NO_LEADER_YET = (KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.LEADER_NOT_AVAILABLE)
 
 
 class TopicReader:
@@ -64,11 +65,19 @@ class TopicReader:
         """The oldest offsets that are kept, and the offsets that the next records will get."""
         first, end = {}, {}
         for partition in self.partitions:
-            asked = TopicPartition(self.topic, partition)
-            first[partition], end[partition] = self._consumer.get_watermark_offsets(
-                asked, self._timeout
-            )
+            first[partition], end[partition] = self._watermarks(partition)
         return first, end
+
+    def _watermarks(self, partition: int) -> tuple[int, int]:
+        """A topic that was just created takes a moment to get its leaders."""
+        asked, deadline = TopicPartition(self.topic, partition), monotonic() + self._timeout
+        while True:
+            try:
+                return self._consumer.get_watermark_offsets(asked, self._timeout)
+            except KafkaException as error:
+                if error.args[0].code() not in _NO_LEADER_YET or monotonic() > deadline:
+                    raise
+            sleep(0.1)
 
     def at(self, time: datetime, end: Offsets) -> Offsets:
         """The first offsets at or after the time, or `end` where there is none."""

@@ -9,6 +9,7 @@ from cutline_models.errors import BadInput
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_streams.delivery import Delivery
 from cutline_streams.fetch import read_path
+from cutline_streams.formats.platforms import Deletion
 from cutline_streams.formats.posts import PostFormat
 from cutline_streams.inputs import Input, read_post
 from cutline_streams.load import Load
@@ -29,7 +30,9 @@ async def send(
         key = None
         try:
             fields, value = await posts.fields(event), event.value
-            if not isinstance(fields, str):
+            if isinstance(fields, Deletion):
+                key = fields.post_id
+            elif isinstance(fields, dict):
                 key = read_post(fields).id
                 if settings.input_format == "cutline":
                     value = _inlined(fields, event, settings.max_post_bytes)
@@ -38,7 +41,7 @@ async def send(
         except TooLarge as error:
             letter = event.dead_letter(BadInput("post_too_large", str(error), key))
         except BadInput as error:
-            letter = event.dead_letter(BadInput(error.cause, error.message, key or error.post_id))
+            letter = event.dead_letter(error, key)
         await delivery.deliver(event, letter)
         return letter
 

@@ -3,6 +3,7 @@
 import json
 from typing import Annotated, Any, Literal, Self
 
+import platformdirs
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -39,7 +40,13 @@ CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 
 
-class FetchSettings(BaseModel):
+class StoreSettings(BaseModel):
+    photo_store: str | None = Field(
+        None, description="A folder or s3://BUCKET/PREFIX that keeps each photo, for audits."
+    )
+
+
+class FetchSettings(StoreSettings):
     own_hosts: CommaSeparated = Field(
         [],
         description="Your image hosts and buckets, as HOST, HOST:PORT, *.DOMAIN or s3://BUCKET, "
@@ -52,9 +59,6 @@ class FetchSettings(BaseModel):
         60, description="Seconds for which a stranger's failing host is tried again."
     )
     fetches_per_host: PositiveInt = Field(32, description="Downloads at once from one host.")
-    photo_store: str | None = Field(
-        None, description="A folder or s3://BUCKET/PREFIX that keeps each photo, for audits."
-    )
 
 
 class BatchSettings(BaseModel):
@@ -93,7 +97,26 @@ class FormatSettings(RegistrySettings):
     )
 
 
-class PipelineSettings(FetchSettings, BatchSettings, FormatSettings):
+class MemorySettings(BaseModel):
+    memory: SecretStr | None = Field(
+        None,
+        description="The photo memory: a folder or a postgresql:// URL. `scan` and `check` read it "
+        "only if it is given, and never write to it. Default: the user's data folder.",
+    )
+
+    @property
+    def memory_location(self) -> str:
+        default = platformdirs.user_data_path("cutline") / "memory"
+        return self.memory.get_secret_value() if self.memory else str(default)
+
+
+class ArchiveSettings(BaseModel):
+    archive: FilePath | None = Field(
+        None, description="A file of posts whose captions are trusted, to remember for this run."
+    )
+
+
+class PipelineSettings(FetchSettings, BatchSettings, FormatSettings, MemorySettings):
     pass
 
 
@@ -140,6 +163,10 @@ class KafkaSettings(RegistrySettings, SecuritySettings):
     verdicts_topic: TopicName = Field("verdicts", description="Gets every verdict.")
     alerts_topic: TopicName = Field("alerts", description="Gets the verdicts that accuse.")
     dead_letters_topic: TopicName = Field("dead-letters", description="Gets what was not judged.")
+    reviews_topic: TopicName = Field("reviews", description="Where moderators' decisions are read.")
+    retractions_topic: TopicName = Field(
+        "retractions", description="Gets the alerts that no longer stand."
+    )
     pipelines_topic: TopicName = Field(
         "pipelines", description="Keeps each pipeline that has run, by fingerprint."
     )
@@ -148,7 +175,8 @@ class KafkaSettings(RegistrySettings, SecuritySettings):
         None, description="Gets each alert's facts for a DSA statement of reasons."
     )
     output_framing: Literal["none", "json-schema", "avro"] = Field(
-        "none", description="Schema Registry framing for verdicts, alerts and dead letters."
+        "none",
+        description="Schema Registry framing for verdicts, alerts, retractions and dead letters.",
     )
     group: str = Field("cutline", min_length=1, description="The workers' consumer group.")
     shadow: bool = Field(
@@ -171,9 +199,10 @@ class KafkaSettings(RegistrySettings, SecuritySettings):
     @property
     def topics(self) -> list[str]:
         """Those that a worker uses: the posts topic first."""
-        alerts = [] if self.shadow else [self.alerts_topic, self.osprey_topic, self.dsa_topic]
-        outputs = [self.verdicts_topic, self.dead_letters_topic, self.pipelines_topic, *alerts]
-        return [self.posts_topic, *filter(None, outputs)]
+        always = [self.posts_topic, self.verdicts_topic, self.dead_letters_topic]
+        live = [self.alerts_topic, self.reviews_topic, self.retractions_topic]
+        live += filter(None, [self.osprey_topic, self.dsa_topic])
+        return [*always, self.pipelines_topic, *([] if self.shadow else live)]
 
     @property
     def findings_topic(self) -> str:
@@ -202,6 +231,9 @@ class ServiceSettings(BaseModel):
     )
     drain_timeout: float = Field(
         25, ge=0, description="Seconds to finish the posts in hand after SIGTERM."
+    )
+    memory_days: PositiveFloat = Field(
+        365, description="Days for which a post stays in the photo memory. Archives stay."
     )
     listen: str | None = Field(
         None,

@@ -3,10 +3,11 @@
 import asyncio
 import tempfile
 from collections import Counter
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Awaitable
 from contextlib import AsyncExitStack, suppress
-from time import monotonic
-from typing import Any
+from pathlib import Path
+from time import monotonic, time
+from typing import Any, cast
 
 import faust
 import structlog
@@ -16,11 +17,13 @@ from faust.types import TP, Message
 from cutline_models.errors import SetupError
 from cutline_schemas.verdict import Source
 from cutline_streams import metrics
+from cutline_streams.archive import load_archive
 from cutline_streams.delivery import Delivery
 from cutline_streams.group import place_new_group, watch_backlog
+from cutline_streams.handler import Handler
 from cutline_streams.health import serving
 from cutline_streams.inputs import Input
-from cutline_streams.pipeline import Outcome, Pipeline
+from cutline_streams.pipeline import Pipeline
 from cutline_streams.publisher import Publisher
 from cutline_streams.registry import record_pipeline
 from cutline_streams.settings import WorkerSettings
@@ -44,7 +47,11 @@ class _App(faust.App):
 
 
 class Worker:
-    def __init__(self, pipeline: Pipeline, settings: WorkerSettings) -> None:
+    def __init__(
+        self, pipeline: Pipeline, settings: WorkerSettings, archive: Path | None = None
+    ) -> None:
+        """`archive` is imported before the first post is read."""
+        self._archive = archive
         self.counts: Counter[str] = Counter()
         self._pipeline = pipeline
         self._settings = settings
@@ -64,38 +71,50 @@ class Worker:
             await asyncio.to_thread(place_new_group, settings, settings.start)
             stack.callback(asyncio.create_task(watch_backlog(settings)).cancel)
             publisher = stack.enter_context(Publisher(settings, None))
-            self._delivery = Delivery(publisher, settings)
-            await stack.enter_async_context(self._pipeline)
+            if not await self._unless_stopped(stack.enter_async_context(self._pipeline)):
+                return
+            if self._archive and self._pipeline.memory.writable:
+                await load_archive(self._pipeline, self._archive)
+            delivery = Delivery(publisher, settings)
+            self._handler = Handler(self._pipeline, delivery, settings.reviews_topic)
+            expiring = asyncio.create_task(
+                self._pipeline.memory.keep_expiring(settings.memory_days)
+            )
+            expiring.add_done_callback(self._stop_on_error)
+            stack.callback(expiring.cancel)
             await record_pipeline(publisher, settings, self._pipeline.detector)
             await self._consume(self._app(stack.enter_context(tempfile.TemporaryDirectory())))
         log.info("worker stopped", **self.counts)
         if self._error:
             raise self._error
 
+    async def _unless_stopped(self, starting: Awaitable[object]) -> bool:
+        """A start may wait for the memory's store, and a signal must still end it."""
+        tasks = [asyncio.ensure_future(each) for each in (starting, self._stopping.wait())]
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        return not tasks[0].cancelled() and bool(tasks[0].result())
+
     async def _handle(self, message: Message, window: Window[TP]) -> None:
         """The order that loses nothing: judge, have every output confirmed, then allow a commit."""
-        outcome: Outcome = "deletion"
-        if message.value is not None:
-            source = Source(topic=message.topic, partition=message.partition, offset=message.offset)
-            headers: Any = message.headers or ()
-            event = Input(
-                message.value,
-                source,
-                time_ms=round(1000 * (message.timestamp or 0)),
-                headers=headers,
-            )
-            outcome = await self._pipeline.judge(event)
-            if not isinstance(outcome, str):
-                outcome = await self._delivery.deliver(event, outcome)
+        event = Input(
+            message.value or b"",
+            Source(topic=message.topic, partition=message.partition, offset=message.offset),
+            time_ms=round(1000 * (message.timestamp or time())),
+            headers=cast(Any, message.headers or ()),
+        )
+        tombstone = (message.key or b"") if message.value is None else None
+        kind = await self._handler.handle(event, tombstone)
         window.finish(message.tp, message.offset)
-        kind = outcome if isinstance(outcome, str) else getattr(outcome, "verdict", "dead_letter")
         self.counts[kind] += 1
         metrics.EVENTS.labels(kind).inc()
 
     def _stuck(self) -> str | None:
         """A worker that is idle, or waits for Kafka, a host or a store, is not stuck."""
         limit = self._settings.stuck_after
-        for stage in self._pipeline.stages:
+        for stage in self._pipeline.stages.all:
             if stage.stalled_for > limit:
                 return f"the {stage.name} stage has finished nothing for {limit:g} s"
         idle_since = self._consumer and self._consumer.idle_since
@@ -104,7 +123,7 @@ class Worker:
         return None
 
     def _unready(self) -> str | None:
-        if not self._consumer or any(stage.down for stage in self._pipeline.stages):
+        if not self._consumer or any(stage.down for stage in self._pipeline.stages.all):
             return "the models are not warm"
         return "draining" if self._stopping.is_set() else None
 
@@ -160,7 +179,7 @@ class Worker:
             key_serializer="raw",
             value_serializer="raw",
             broker_commit_interval=1.0,
-            broker_max_poll_records=self._pipeline.batch_size,
+            broker_max_poll_records=self._pipeline.stages.batch_size,
             broker_session_timeout=settings.session_timeout,
             stream_buffer_maxsize=1_000_000,
             stream_recovery_delay=0,
@@ -170,5 +189,6 @@ class Worker:
             web_enabled=False,
             loop=asyncio.get_running_loop(),
         )
-        app.agent(app.topic(settings.posts_topic), name="judge")(self._agent)
+        reviews = [settings.reviews_topic] if self._pipeline.memory.writable else []
+        app.agent(app.topic(settings.posts_topic, *reviews), name="judge")(self._agent)
         return app

@@ -51,6 +51,7 @@ def test_the_demo_prints_alerts_with_evidence(tmp_path):
     passed, _, alerts = result.stdout.partition("On the alerts topic")
     assert result.returncode == 0, result.stderr
     assert "Was the photo taken in Valencia?" in alerts
+    assert "Eileen Collins" in alerts
     assert "CONSISTENT" in passed
     assert "OUT OF CONTEXT" not in passed
     assert list(tmp_path.iterdir()) == []

@@ -23,6 +23,7 @@ EVERYTHING = {
     },
     "gpu": {"runtimeClassName": "nvidia"},
     "modelCache": {"existingClaim": "models", "offline": True},
+    "memory": {"store": "postgresql", "secret": "memory"},
     "autoscaling": {"enabled": True},
     "monitoring": {
         "serviceMonitor": True,

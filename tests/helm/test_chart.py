@@ -42,8 +42,31 @@ def test_every_setting_can_be_set_and_no_other():
     }
     schema = json.loads((CHART / "values.schema.json").read_text())
     free = set(schema["properties"]["settings"]["propertyNames"]["enum"])
-    assert rendered | free | {"schema_registry_login"} == set(Settings.model_fields)
+    assert rendered | free | {"schema_registry_login", "archive"} == set(Settings.model_fields)
     assert rendered & free == {"log_format"}
+
+
+def test_the_embedded_memory_outlives_its_pod_and_a_replay_runs_beside_it():
+    documents = render({"replay": EVERYTHING["replay"]})
+    claim = one(documents, "PersistentVolumeClaim")["metadata"]
+    assert claim["annotations"] == {"helm.sh/resource-policy": "keep"}
+    for workload in (one(documents, "Deployment"), one(documents, "Job", "replay")):
+        pod = workload["spec"]["template"]["spec"]
+        assert {"name": "memory", "persistentVolumeClaim": {"claimName": claim["name"]}} in pod[
+            "volumes"
+        ]
+        assert {"name": "memory", "mountPath": "/memory"} in container(workload)["volumeMounts"]
+        assert environment(workload)["CUTLINE_MEMORY"].startswith("/memory/")
+        assert ("podAffinity" in pod["affinity"]) == (workload["kind"] == "Job")
+
+
+def test_postgresql_comes_from_a_secret_and_is_let_through():
+    documents = render(EVERYTHING)
+    assert environment(one(documents, "Deployment"))["CUTLINE_MEMORY"] is None
+    assert {"to": [], "ports": [{"port": 5432}]} in one(documents, "NetworkPolicy")["spec"][
+        "egress"
+    ]
+    assert "PersistentVolumeClaim" not in {document["kind"] for document in documents}
 
 
 def test_keda_watches_the_group_that_the_workers_use():
@@ -81,6 +104,9 @@ def test_keda_watches_the_group_that_the_workers_use():
         ({"settings": {"sasl_password": "x"}}, "sasl_password"),
         ({"replicas": 13}, "stand idle"),
         ({"autoscaling": {"enabled": True, "maxReplicas": 13}}, "stand idle"),
+        ({"replicas": 2}, "serves one worker"),
+        ({"autoscaling": {"enabled": True}}, "serves one worker"),
+        ({"memory": {"store": "postgresql"}}, "memory.secret"),
         ({"drainSeconds": 55}, "drain is cut short"),
         ({"topics": {"names": {"alerts": "posts"}}}, "name of its own"),
         ({"kafka": {"sasl": {"mechanism": "PLAIN", "secret": "s"}}}, "in the clear"),

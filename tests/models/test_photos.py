@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from cutline_models.errors import BadInput
-from cutline_models.photos import decode
+from cutline_models.photos import squares, viewed
 from tests.support.photos import photo, saved
 
 CAT = photo("cat")
@@ -25,8 +25,8 @@ STORED_AS = {
 
 
 def pixels(data, max_pixels=110_000_000):
-    squares = decode(data, {224}, max_pixels)
-    return squares and squares[224].astype(float)
+    image = viewed(data, 224, max_pixels)
+    return image and squares(image, {224})[224].astype(float)
 
 
 def distance(data, clean=CAT):

@@ -26,7 +26,7 @@ def siglip():
 
 @pytest.fixture
 def encoder(siglip):
-    return Encoder(siglip, None, lambda kind: RecentCache(100), Device().info)
+    return Encoder(siglip, None, None, lambda kind: RecentCache(100), Device().info)
 
 
 def test_embeddings_are_those_of_plain_transformers_in_fp32(siglip):
@@ -73,7 +73,7 @@ def test_a_repeated_photo_or_text_goes_through_its_tower_once(encoder, siglip, m
     post = probes.prepared({224})
     first, second = encoder([post, post])
     encoder([post])
-    assert sizes == [1, 2]
+    assert sizes == [1, 1, 1]
     assert (first.photos == second.photos).all()
 
 

@@ -12,6 +12,7 @@ from confluent_kafka.serialization import SerializationContext
 
 from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.post import Post
+from cutline_streams.formats.platforms import Deletion
 from cutline_streams.formats.posts import PostFormat
 from cutline_streams.inputs import Input
 from cutline_streams.settings import FormatSettings
@@ -85,12 +86,13 @@ def test_a_jetstream_post_is_read(version, embed):
 @pytest.mark.parametrize(
     ("event", "input_format", "outcome"),
     [
-        (jetstream(1, "delete"), "jetstream", "deletion"),
-        (jetstream(2, "delete"), "jetstream", "deletion"),
+        (jetstream(1, "delete"), "jetstream", Deletion(f"at://{DID}/app.bsky.feed.post/3k")),
+        (jetstream(2, "delete"), "jetstream", Deletion(f"at://{DID}/app.bsky.feed.post/3k")),
         (jetstream(2, collection="app.bsky.feed.like"), "jetstream", "ignored"),
         ({"did": DID, "kind": "identity", "identity": {}}, "jetstream", "ignored"),
         ({"payload": {"did": DID, "account": {"active": False}}}, "jetstream", "ignored"),
-        ({"event": "delete", "payload": "11"}, "mastodon", "deletion"),
+        ({"event": "delete", "payload": "11"}, "mastodon", Deletion("11")),
+        ({"id": 11, "deleted": True}, "cutline", Deletion("11")),
         ({"event": "notification", "payload": "{}"}, "mastodon", "ignored"),
     ],
 )
@@ -137,7 +139,9 @@ def test_a_mapping_reads_any_json():
     assert read(event, "mapping", field_map=paths) == Post(
         id="5", text="Hi", images=[{"url": "https://a.example/1"}]
     )
-    assert read({**event, "op": "d"}, "mapping", field_map=paths) == "deletion"
+    assert read({**event, "op": "d"}, "mapping", field_map=paths) == Deletion(
+        read(event, "mapping", field_map=paths).id
+    )
 
 
 @pytest.mark.parametrize(

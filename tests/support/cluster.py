@@ -19,7 +19,7 @@ from cutline_streams.topics import ensure_topics
 from tests.support import stand_in
 
 ROOT = Path(__file__).parents[2]
-TOPICS = ["posts", "verdicts", "alerts", "dead_letters", "pipelines"]
+TOPICS = ["posts", "verdicts", "alerts", "dead_letters", "pipelines", "reviews", "retractions"]
 
 
 def post(number, text=None, **fields):
@@ -50,6 +50,7 @@ class Cluster:
             **os.environ,
             **{f"CUTLINE_{key.upper()}": value for key, value in names.items()},
             "CUTLINE_BROKERS": broker.address,
+            "CUTLINE_MEMORY": str(folder / "memory"),
             "CUTLINE_PARTITIONS": str(partitions),
             "CUTLINE_SESSION_TIMEOUT": "4",
             "CUTLINE_LOG_FORMAT": "json",
@@ -66,13 +67,13 @@ class Cluster:
     def create_all(self):
         ensure_topics(self.settings, self.settings.topics)
 
-    def produce(self, events, config=None, **record):
+    def produce(self, events, config=None, topic="posts", **record):
         self.create_all()
         producer = Producer({**self.client, "message.max.bytes": 50_000_000, **(config or {})})
         for event in events:
-            key = event["id"] if isinstance(event, dict) else None
+            key = event.get("id") if isinstance(event, dict) else None
             value = json.dumps(event) if isinstance(event, dict) else event
-            producer.produce(self.topic("posts"), value, key, **record)
+            producer.produce(self.topic(topic), value, **{"key": key, **record})
         assert producer.flush(60) == 0
 
     def messages(self, name):

@@ -11,7 +11,7 @@ from cutline_models.downloads import default_cache
 TOOLS = default_cache() / "tools"
 
 
-def conda_environment(name, *packages):
+def conda_environment(name, *packages, parent=TOOLS):
     """A folder with these packages installed, made on first use."""
     from rattler import VirtualPackage, install, solve
 
@@ -19,7 +19,7 @@ def conda_environment(name, *packages):
         records = await solve(["conda-forge"], packages, virtual_packages=VirtualPackage.detect())
         await install(records, prefix, show_progress=False)
 
-    prefix = TOOLS / name
+    prefix = parent / name
     if not (prefix / "complete").exists():
         asyncio.run(create())
         (prefix / "complete").touch()

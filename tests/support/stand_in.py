@@ -1,7 +1,8 @@
-"""The real command line and decide stage, with fast stand-ins for the parser and the models.
+"""The real command line, memory and decide stage, with fast stand-ins for the parser and the models.
 
 A caption can ask for a fault: one with CRASH, HANG or RAISE does that to the encode stage. While
-the file named by STAND_IN_STALL exists, the stage stalls on everything.
+the file named by STAND_IN_STALL exists, the stage stalls on everything. A caption with
+"elsewhere" contradicts any other.
 """
 
 import os
@@ -14,10 +15,13 @@ from pathlib import Path
 import numpy as np
 
 from cutline_models.claims.claim import Caption, Passage
+from cutline_models.claims.context import Context, When
 from cutline_models.detector import Detector
 from cutline_models.hardware import DeviceInfo
+from cutline_models.memory.sketch import sketch
+from cutline_models.photos import viewed
 from cutline_models.ranker.ranker import Calibration, Card, Models, Ranker
-from cutline_models.stages import Answers, Prepared
+from cutline_models.stages import Answers, Inference, Pair, Prepared
 
 MODELS = Models(backbone="stand-in@1", answerer="stand-in@1", parser="spacy@1")
 RANKER = Ranker(
@@ -36,9 +40,12 @@ class StandIn(Detector):
     sides = frozenset({8})
 
     def __init__(self, settings, ranker=None):
-        self.settings, self.training, self.models = settings, False, MODELS
+        self.settings, self.training, self.models, self.student = settings, False, MODELS, None
         self.ranker = ranker or (Ranker.load(settings.ranker) if settings.ranker else RANKER)
         self.pipeline = self._describe()
+
+    def fetch_entailment(self):
+        pass
 
     def preparer(self):
         return prepare
@@ -48,13 +55,17 @@ class StandIn(Detector):
 
 
 def prepare(uploads):
-    return [
-        Prepared(
-            Caption(True, (Passage(upload.text, (0, len(upload.text))),)),
-            {place: {8: np.zeros((8, 8, 3), np.uint8)} for place in range(len(upload.files))},
-        )
-        for upload in uploads
-    ]
+    return [prepared(upload.text, dict(enumerate(upload.files or []))) for upload in uploads]
+
+
+def prepared(text, files):
+    """Only a file that is a real JPEG is remembered."""
+    today = (When("today", (0, 0), None, True),) * ("today" in text)
+    return Prepared(
+        Caption(True, (Passage(text, (0, len(text))),), context=Context(times=today)),
+        {place: {8: np.zeros((8, 8, 3), np.uint8)} for place in files},
+        {p: sketch(viewed(data, 8, 10**8)) for p, data in files.items() if data[:2] == b"\xff\xd8"},
+    )
 
 
 class Encoder:
@@ -69,6 +80,8 @@ class Encoder:
         return [self.answer(post) for post in batch]
 
     def answer(self, post):
+        if isinstance(post, Pair):
+            return Inference(-9, 9 if "elsewhere" in post.hypothesis else -9)
         text = post.caption.passages[0].text
         if "CRASH" in text:
             os.kill(os.getpid(), signal.SIGKILL)

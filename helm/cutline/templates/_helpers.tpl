@@ -56,6 +56,9 @@ device: {{ ternary "cuda" "cpu" $v.gpu.enabled }}
 drain_timeout: {{ toJson $v.drainSeconds }}
 listen: ":{{ $v.monitoring.port }}"
 cache_dir: /models/cutline
+no_memory: {{ eq $v.memory.store "none" }}
+memory: {{ ternary "/memory/cutline" "" (eq $v.memory.store "embedded") | toJson }}
+memory_days: {{ toJson $v.memory.retentionDays }}
 {{- end }}
 
 {{/* A pod that runs one command. Takes root, args, and whether it loads the models. */}}
@@ -63,6 +66,7 @@ cache_dir: /models/cutline
 {{- $v := .root.Values }}
 {{- $gpu := and .models $v.gpu.enabled }}
 {{- $cache := $v.modelCache }}
+{{- $embedded := and .models (eq $v.memory.store "embedded") }}
 enableServiceLinks: false
 automountServiceAccountToken: false
 {{- with $v.serviceAccountName }}
@@ -75,7 +79,14 @@ imagePullSecrets: [{{ range $v.image.pullSecrets }}{ name: {{ . | quote }} }, {{
 tolerations: {{ concat $v.tolerations (ternary $v.gpu.tolerations list $gpu) | default list | toJson }}
 {{- if .models }}
 nodeSelector: {{ toJson $v.nodeSelector }}
-affinity: {{ toJson $v.affinity }}
+{{- $affinity := deepCopy $v.affinity }}
+{{- if and $embedded .results }}
+{{- /* The memory's volume can be mounted only on the worker's node. */}}
+{{- $worker := dict "matchLabels" (include "cutline.workerSelector" .root | fromYaml) }}
+{{- $beside := list (dict "labelSelector" $worker "topologyKey" "kubernetes.io/hostname") }}
+{{- $_ := set $affinity "podAffinity" (dict "requiredDuringSchedulingIgnoredDuringExecution" $beside) }}
+{{- end }}
+affinity: {{ toJson $affinity }}
 {{- end }}
 securityContext:
   runAsNonRoot: true
@@ -95,6 +106,10 @@ volumes:
     {{- else }}
     emptyDir: { sizeLimit: {{ $cache.sizeLimit | quote }} }
     {{- end }}
+  {{- end }}
+  {{- if $embedded }}
+  - name: memory
+    persistentVolumeClaim: { claimName: {{ $v.memory.existingClaim | default (printf "%s-memory" (include "cutline.name" .root)) | quote }} }
   {{- end }}
   {{- with $v.kafka.tls.caSecret }}
   - name: ca
@@ -147,11 +162,18 @@ containers:
         valueFrom: { secretKeyRef: { name: {{ $secret | quote }}, key: {{ . }} } }
       {{- end }}
       {{- end }}
+      {{- if and .models $v.memory.secret }}
+      - name: CUTLINE_MEMORY
+        valueFrom: { secretKeyRef: { name: {{ $v.memory.secret | quote }}, key: uri } }
+      {{- end }}
     volumeMounts:
       - { name: tmp, mountPath: /tmp }
       {{- if .models }}
       - { name: shm, mountPath: /dev/shm }
       - { name: models, mountPath: /models, readOnly: {{ $cache.offline }} }
+      {{- end }}
+      {{- if $embedded }}
+      - { name: memory, mountPath: /memory }
       {{- end }}
       {{- if $v.kafka.tls.caSecret }}
       - { name: ca, mountPath: /tls/ca, readOnly: true }

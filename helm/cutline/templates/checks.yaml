@@ -6,6 +6,10 @@
 {{- $refusals := dict
   "There are more workers than topics.partitions, so some would stand idle"
     (gt (int $workers) (int $v.topics.partitions))
+  "The embedded memory serves one worker; for more, set memory.store to postgresql"
+    (and (eq $v.memory.store "embedded") (gt (int $workers) 1) (le (int $workers) (int $v.topics.partitions)))
+  "memory.store postgresql and memory.secret go together"
+    (ne (eq $v.memory.store "postgresql") (not (empty $v.memory.secret)))
   "autoscaling.minReplicas is above autoscaling.maxReplicas"
     (gt (int $v.autoscaling.minReplicas) (int $v.autoscaling.maxReplicas))
   "terminationGracePeriodSeconds must be at least drainSeconds plus 20, or a drain is cut short"

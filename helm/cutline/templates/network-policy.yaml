@@ -20,6 +20,10 @@ spec:
     - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
     - to: {{ toJson $policy.kafkaTo }}
       ports: [{{ range uniq $ports }}{ port: {{ . }} }, {{ end }}]
+    {{- if eq .Values.memory.store "postgresql" }}
+    - to: {{ toJson $policy.memoryTo }}
+      ports: [{ port: {{ .Values.memory.port }} }]
+    {{- end }}
     # Strangers' image hosts and the model hubs: public addresses only.
     - to:
         - ipBlock:

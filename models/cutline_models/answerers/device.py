@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 
 from cutline_models.errors import SetupError
@@ -10,9 +9,7 @@ from cutline_models.hardware import DeviceInfo, cores
 
 
 class Device:
-    def __init__(self, name: str = "auto", dtype: str = "auto") -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+    def __init__(self, name: str = "auto", dtype: str = "auto", learning: bool = False) -> None:
         if name == "auto":
             name = "cuda" if torch.cuda.is_available() else "cpu"
         self.place = torch.device(name)
@@ -20,6 +17,9 @@ class Device:
         if self.is_gpu and (self.place.index or 0) >= torch.cuda.device_count():
             raise SetupError(f"--device is {name}, but PyTorch sees no such GPU")
         self.dtype: torch.dtype = self._fastest() if dtype == "auto" else getattr(torch, dtype)
+        # oneDNN's own layout is faster, and has no gradients.
+        self.packs_weights = not (self.is_gpu or learning) and self.dtype == torch.bfloat16
+        self.packs_weights &= self._fastest() == torch.bfloat16
         # torch counts the host's cores, which oversubscribes a container.
         torch.set_num_threads(1 if self.is_gpu else min(torch.get_num_threads(), cores()))
 

@@ -7,36 +7,24 @@ from the logits of the first token.
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 
 from cutline_models.answerers.device import Device
+from cutline_models.answerers.pretrained import load_pretrained
 from cutline_models.checkpoints import Checkpoint
-
-
-@dataclass(frozen=True)
-class Query:
-    photo_key: str
-    square: NDArray[np.uint8]
-    question: str
+from cutline_models.stages import Query
 
 
 class VisualAnswerer(ABC):
     architecture: str
 
     def __init__(self, checkpoint: Checkpoint, device: Device) -> None:
-        loader = getattr(transformers, self.architecture)
-        self._model = loader.from_pretrained(checkpoint.folder, dtype=device.dtype)
-        self._model.to(device.place).eval()
+        self._model, self._tokenizer = load_pretrained(self.architecture, checkpoint, device)
         self._device = device
-        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
-            checkpoint.folder, padding_side="right"
-        )
         self._yes, self._no = self._first_tokens("yes"), self._first_tokens("no")
         processor = json.loads((checkpoint.folder / "preprocessor_config.json").read_text())
         self._normalisation = processor["image_mean"], processor["image_std"]

@@ -1,8 +1,9 @@
 """A caption's elementary statements, and how each is put to a model and to a person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from cutline_models.claims.context import Context
 from cutline_schemas.verdict import ClaimKind, Span
 
 Topic = Literal["person", "place", "time", "name", "thing"]
@@ -64,3 +65,4 @@ class Caption:
     claims: tuple[Claim, ...] = ()
     """Those of the first passage."""
     parser: str | None = None
+    context: Context = field(default_factory=Context)

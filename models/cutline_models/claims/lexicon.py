@@ -52,20 +52,20 @@ ETHNIC_ADJECTIVES = _words("""
 
 NEGATORS = _words("no not n't never neither nor without")
 
-_MONTH = (
+MONTH = (
     r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 FULL_DATE = re.compile(
-    rf"\b(?:(?:{_MONTH})\.? {_DAY}|{_DAY} (?:of )?(?:{_MONTH})),? (?:1[6-9]|20)\d\d\b", re.I
+    rf"\b(?:(?:{MONTH})\.? {_DAY}|{_DAY} (?:of )?(?:{MONTH})),? (?:1[6-9]|20)\d\d\b", re.I
 )
 _TIME_PREPOSITIONS = [
     (r"^(?:last|this|next)\b|\b(?:today|yesterday|tonight|ago)\b", ""),
-    (rf"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day|\b(?:{_MONTH})\.? \d\d?(?!\d)", "on"),
-    (rf"\b{_DAY} (?:of )?(?:{_MONTH})\b", "on"),
+    (rf"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day|\b(?:{MONTH})\.? \d\d?(?!\d)", "on"),
+    (rf"\b{_DAY} (?:of )?(?:{MONTH})\b", "on"),
     (r"\b(?:night|midnight|noon|dawn|dusk|sunset|sunrise|christmas|easter)$", "at"),
-    (rf"\b(?:{_MONTH}|(?:1[6-9]|20)\d\ds?|winter|spring|summer|autumn)\b", "in"),
+    (rf"\b(?:{MONTH}|(?:1[6-9]|20)\d\ds?|winter|spring|summer|autumn)\b", "in"),
     (r"\b(?:morning|afternoon|evening)$", "in"),
 ]
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cutline_models.claims.claim import Caption, Passage
+from cutline_models.claims.context import read_context
 from cutline_models.claims.graph import Parser
 from cutline_models.claims.language import is_english
 from cutline_models.claims.statements import statements
@@ -29,7 +30,13 @@ class CaptionReader:
             if parts:
                 openings[index] = parts[0]
         docs = self._syntax.parse([opening.value for opening in openings.values()])
-        for (index, opening), amr in zip(openings.items(), self._parser.parse(docs), strict=True):
+        graphs = self._parser.parse(docs)
+        for (index, opening), doc, amr in zip(openings.items(), docs, graphs, strict=True):
             claims = (replace(claim, span=opening.span(*claim.span)) for claim in statements(amr))
-            captions[index] = replace(captions[index], claims=tuple(claims), parser=amr.parser)
+            captions[index] = replace(
+                captions[index],
+                claims=tuple(claims),
+                parser=amr.parser,
+                context=read_context(posts[index][0], opening, doc),
+            )
         return captions

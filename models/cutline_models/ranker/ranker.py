@@ -13,9 +13,10 @@ from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 
 from cutline_models.checkpoints import digest_of
+from cutline_models.claims.claim import Caption
 from cutline_models.errors import SetupError
 from cutline_models.ranker import default, paper
-from cutline_models.ranker.terms import Method, Tensors, Terms
+from cutline_models.ranker.terms import Array, Method, Tensors, Terms
 from cutline_models.stages import Answers
 from cutline_schemas.verdict import Reason
 
@@ -28,6 +29,10 @@ METHODS: dict[MethodName, Method] = {
     "cutline": default.weigh,
 }
 SHIPPED = Path(__file__).with_name("weights")
+
+
+def chance(log_odds: float) -> float:
+    return float(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 class Models(BaseModel):
@@ -76,7 +81,7 @@ class Weighing:
 
     @property
     def score(self) -> float:
-        return float(np.exp(-np.logaddexp(0, -self.log_odds)))
+        return chance(self.log_odds)
 
 
 @dataclass(frozen=True)
@@ -157,6 +162,15 @@ class Ranker:
             return "no_checkable_claim"
         terms = METHODS[self.card.method](self.weights, answers)
         return self._best(terms) if terms else "no_checkable_claim"
+
+    def checkability(self, caption: Caption, embedding: Array) -> float:
+        """How surely the first passage claims something. Only Cutline's ranker knows chatter."""
+        if not caption.passages:
+            return 0
+        if self.card.method != "cutline":
+            return 1
+        sureness = default.checkability(self.weights, embedding.astype(np.float32))
+        return float(sureness[0]) if caption.claims else 0
 
     def _best(self, terms: Terms) -> Weighing:
         """A post is as honest as its best photo, so an album is not accused for its worst."""

@@ -4,6 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TypeGuard
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -55,7 +56,10 @@ def summarise(events: Iterable[Input], limit: int) -> Summary:
     summary = Summary()
     seen: set[str] = set()
 
-    def is_new(entry: Entry) -> bool:
+    def is_new(entry: Entry | None) -> TypeGuard[Entry]:
+        if entry is None:
+            summary.statuses["erased"] += 1
+            return False
         if verdict := entry.verdict:
             if verdict.id in seen and not entry.replay:
                 return False
@@ -71,7 +75,8 @@ def summarise(events: Iterable[Input], limit: int) -> Summary:
     return summary
 
 
-def _entry(event: Input) -> Entry:
+def _entry(event: Input) -> Entry | None:
+    """None for a post that has been erased."""
     try:
         read = _EVENT.validate_json(event.value)
     except ValidationError:
@@ -79,6 +84,8 @@ def _entry(event: Input) -> Entry:
         raise SetupError(f"{where} is not a verdict, a dead letter or a replay's result") from None
     if not isinstance(read, ReplayResult):
         return Entry(read)
+    if read.replayed is None:
+        return None
     # Where the photo is gone, what was recorded is the only evidence left.
     lost = isinstance(read.replayed, DeadLetter) and isinstance(read.recorded, Verdict)
     return Entry(read.recorded if lost and read.recorded else read.replayed, read)

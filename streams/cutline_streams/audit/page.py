@@ -14,6 +14,13 @@ from cutline_streams.audit.cases import KINDS, Summary
 
 _FOLDER = Path(__file__).with_name("templates")
 
+_STANDINGS = {
+    "post": "Posted earlier",
+    "archive": "In the archive",
+    "upheld": "Found out of context",
+    "overturned": "Cleared by a moderator",
+}
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -40,6 +47,7 @@ def render(summary: Summary, title: str) -> str:
         summary=summary,
         title=title,
         kinds=KINDS,
+        standings=_STANDINGS,
         pieces=pieces,
         made=datetime.now(UTC),
         script=script,

@@ -40,9 +40,9 @@ async def redrive(
             return letter, "its post is no longer on the topic"
         try:
             if not dry_run:
-                await publisher.publish(
-                    settings.posts_topic, letter.post_id, letter.original, headers
-                )
+                reviewed = letter.source and letter.source.topic == settings.reviews_topic
+                home = settings.reviews_topic if reviewed else settings.posts_topic
+                await publisher.publish(home, letter.post_id, letter.original, headers)
         except TooLarge as error:
             return letter, str(error)
         return letter, None

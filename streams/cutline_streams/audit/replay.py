@@ -9,12 +9,14 @@ from confluent_kafka import Message
 
 from cutline_models.errors import BadInput
 from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.post import Post
 from cutline_schemas.replay_result import ReplayResult
-from cutline_schemas.verdict import Verdict
+from cutline_schemas.verdict import Source, Verdict
 from cutline_streams.audit.comparison import compare
 from cutline_streams.audit.plan import Plan
 from cutline_streams.audit.records import Records
 from cutline_streams.inputs import Input
+from cutline_streams.memory import Memory
 from cutline_streams.pipeline import Pipeline
 from cutline_streams.reader import TopicReader, source_of
 from cutline_streams.settings import KafkaSettings
@@ -39,11 +41,21 @@ async def replay(
             if isinstance(recorded, Verdict)
             else []
         )
-        replayed = await pipeline.judge(event, hashes)
+        try:
+            post = await pipeline.format.read(event)
+            if not isinstance(post, Post):
+                return None
+            post_id, replayed = post.id, await pipeline.outcome(post, event, hashes)
+        except BadInput as error:
+            replayed = event.dead_letter(error)
         if isinstance(replayed, str):
-            return None
+            return _erased(post_id, event.source, "the post has been erased")
         if isinstance(replayed, DeadLetter):
             replayed.original = None  # It is still on the topic.
+        elif isinstance(recorded, Verdict) and await _rests_on_erased(recorded, pipeline.memory):
+            return _erased(
+                post_id, event.source, "the earlier use that it rests on has been erased"
+            )
         status, changes = compare(recorded, replayed)
         return ReplayResult(
             status=status,
@@ -61,10 +73,27 @@ async def replay(
                 yield result
 
 
+async def _rests_on_erased(recorded: Verdict, memory: Memory) -> bool:
+    """It also takes out of the recorded verdict the earlier uses that the memory no longer has."""
+    if not (recorded.earlier_uses and memory.is_lasting):
+        return False
+    kept = await memory.still_has([use.post_id for use in recorded.earlier_uses])
+    quoted = any(item.kind == "earlier_use" for item in recorded.evidence)
+    lost = quoted and recorded.earlier_uses[0].post_id not in kept
+    recorded.earlier_uses = [use for use in recorded.earlier_uses if use.post_id in kept]
+    return lost
+
+
+def _erased(post_id: str, source: Source, why: str) -> ReplayResult:
+    return ReplayResult(
+        status="erased", post_id=post_id, source=source, changes=[why], recorded=None, replayed=None
+    )
+
+
 async def _post_id(pipeline: Pipeline, event: Input) -> str | None:
     with suppress(BadInput):
         fields = await pipeline.format.fields(event)
-        return None if isinstance(fields, str) else str(fields.get("id"))
+        return str(fields.get("id")) if isinstance(fields, dict) else None
     return None
 
 
@@ -83,7 +112,7 @@ def _posts(settings: KafkaSettings, plan: Plan) -> Iterator[Input]:
             time, value = _time(message), message.value()
             if value is None or (since and time < since) or (until and time >= until):
                 continue
-            yield Input(value, source_of(message))
+            yield Input(value, source_of(message), time_ms=message.timestamp()[1])
 
 
 def _time(message: Message) -> datetime:

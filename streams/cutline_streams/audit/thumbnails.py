@@ -12,7 +12,7 @@ import structlog
 
 from cutline_models.errors import BadInput, SetupError
 from cutline_models.photos import viewed
-from cutline_schemas.post import Image
+from cutline_schemas.post import Image, Post
 from cutline_schemas.verdict import Photo
 from cutline_streams.audit.cases import Entry
 from cutline_streams.download import Network
@@ -64,7 +64,7 @@ async def add_thumbnails(
         for event in read_posts(posts) if posts else _from_topic(entries, inline, kafka):
             with suppress(BadInput):
                 post = await formats.read(event)
-                for image in [] if isinstance(post, str) else post.images:
+                for image in post.images if isinstance(post, Post) else []:
                     keep(image.data)
     for entry in entries:
         if entry.verdict:

@@ -9,9 +9,8 @@ from typing import Any
 from confluent_kafka.serialization import MessageField, SerializationContext
 from pydantic import BaseModel
 
-from cutline_models.errors import BadInput, SetupError
+from cutline_models.errors import BadInput, SetupError, Unavailable
 from cutline_schemas.avro import avro_schema
-from cutline_streams.backoff import Unavailable
 from cutline_streams.settings import RegistrySettings
 
 _BY_TOPIC = {"subject.name.strategy.type": "TOPIC"}

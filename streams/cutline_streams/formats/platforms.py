@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
 from html.parser import HTMLParser
 from typing import Any, Literal
 
@@ -10,10 +11,18 @@ from jmespath.exceptions import JMESPathError
 
 from cutline_models.errors import SetupError
 from cutline_schemas.post import Post
+from cutline_streams.inputs import read_post
 from cutline_streams.settings import FormatSettings
 
 Fields = dict[str, Any]
-NotAPost = Literal["deletion", "ignored"]
+
+
+@dataclass(frozen=True)
+class Deletion:
+    post_id: str
+
+
+NotAPost = Deletion | Literal["ignored"]
 """`ignored` is an event of another kind on the same stream, such as a like."""
 Converter = Callable[[Fields], Fields | NotAPost]
 
@@ -26,7 +35,16 @@ def converter(settings: FormatSettings) -> Converter:
     if settings.field_map:
         return _mapping(settings.field_map)
     known: dict[str, Converter] = {"jetstream": jetstream, "mastodon": mastodon}
-    return known.get(settings.input_format, dict)
+    return known.get(settings.input_format, _own)
+
+
+def _own(event: Fields) -> Fields | NotAPost:
+    deleted = event.get("deleted")
+    return _deletion(event.get("id")) if str(deleted).lower() in ("true", "1", "yes") else event
+
+
+def _deletion(post_id: object) -> Deletion:
+    return Deletion(read_post({"id": post_id}).id)
 
 
 def jetstream(event: Fields) -> Fields | NotAPost:
@@ -39,9 +57,11 @@ def jetstream(event: Fields) -> Fields | NotAPost:
         is_commit = event["kind"] == "commit"
     if not is_commit or commit["collection"] != "app.bsky.feed.post":
         return "ignored"
+    did, key = commit["did"], commit["rkey"]
+    uri = f"at://{did}/app.bsky.feed.post/{key}"
     if commit["operation"] == "delete":
-        return "deletion"
-    did, key, record = commit["did"], commit["rkey"], commit["record"]
+        return _deletion(uri)
+    record = commit["record"]
     embed = record.get("embed") or {}
     if isinstance(embed.get("media"), dict):  # A quote with photos of its own
         embed = embed["media"]
@@ -51,7 +71,7 @@ def jetstream(event: Fields) -> Fields | NotAPost:
     cids = [blob["ref"]["$link"] if "ref" in blob else blob["cid"] for blob in blobs]
     languages = record.get("langs") or [None]
     return {
-        "id": f"at://{did}/app.bsky.feed.post/{key}",
+        "id": uri,
         "text": record.get("text"),
         "images": [
             {"url": f"https://cdn.bsky.app/img/feed_fullsize/plain/{did}/{cid}@jpeg"}
@@ -69,7 +89,7 @@ def mastodon(event: Fields) -> Fields | NotAPost:
     status = event
     if "event" in event:
         if event["event"] not in _MASTODON_POSTS:
-            return "deletion" if event["event"] == "delete" else "ignored"
+            return _deletion(event["payload"]) if event["event"] == "delete" else "ignored"
         status = event.get("object") or event["payload"]
         status = json.loads(status) if isinstance(status, str) else status
     status = status.get("reblog") or status
@@ -125,7 +145,7 @@ def _mapping(field_map: dict[str, str]) -> Converter:
     def convert(event: Fields) -> Fields | NotAPost:
         fields = {name: path.search(event) for name, path in paths.items()}
         if fields.get("deleted"):
-            return "deletion"
+            return _deletion(fields["id"])
         found = fields["images"] or []
         images = found if isinstance(found, list) else [found]
         return {**fields, "images": [{"url": i} if isinstance(i, str) else i for i in images]}

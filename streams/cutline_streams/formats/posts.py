@@ -1,14 +1,15 @@
-"""From an event's bytes to its post, whatever the format and framing."""
+"""From an event's bytes to its post or review, whatever the format and framing."""
 
 import asyncio
 from typing import Any
 
 from cutline_models.errors import BadInput
 from cutline_schemas.post import Post
+from cutline_schemas.review import Review
 from cutline_streams.backoff import patiently
 from cutline_streams.formats.framing import Framing, is_framed
 from cutline_streams.formats.platforms import NotAPost, converter
-from cutline_streams.inputs import Input, read_post
+from cutline_streams.inputs import Input, read_post, validated
 from cutline_streams.settings import FormatSettings
 
 
@@ -18,15 +19,20 @@ class PostFormat:
         self._convert = converter(settings)
         self._framing = Framing(settings)
 
-    async def fields(self, event: Input) -> dict[str, Any] | NotAPost:
+    async def _decoded(self, event: Input) -> dict[str, Any]:
         limit = self._settings.max_post_bytes
         if is_framed(event.value) and event.source and len(event.value) <= limit:
             framed = event.value, event.source.topic
-            fields = await patiently(
+            return await patiently(
                 "schema_registry", lambda: asyncio.to_thread(self._framing.decode, *framed)
             )
-        else:
-            fields = event.fields(limit)
+        return event.fields(limit)
+
+    async def review(self, event: Input) -> Review:
+        return validated(Review, await self._decoded(event), "invalid_review", "post_id")
+
+    async def fields(self, event: Input) -> dict[str, Any] | NotAPost:
+        fields = await self._decoded(event)
         try:
             return self._convert(fields)
         except (LookupError, TypeError, AttributeError, ValueError) as error:
@@ -41,4 +47,4 @@ class PostFormat:
 
     async def read(self, event: Input) -> Post | NotAPost:
         fields = await self.fields(event)
-        return fields if isinstance(fields, str) else read_post(fields)
+        return read_post(fields) if isinstance(fields, dict) else fields

@@ -1,0 +1,101 @@
+"""Commands on the lasting photo memory."""
+
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cutline.commands.base import FILE, command
+from cutline.settings import Settings
+from cutline.terminal import print_json, progress
+from cutline_models.errors import SetupError
+from cutline_models.settings import DetectorSettings
+from cutline_streams.settings import MemorySettings, PipelineSettings, StoreSettings
+
+if TYPE_CHECKING:
+    from cutline_streams.store import Store
+
+
+@command(DetectorSettings, PipelineSettings)
+@click.argument("posts", type=FILE)
+async def import_(settings: Settings, posts: Path) -> int:
+    """Remember a file of posts whose captions are trusted.
+
+    POSTS is JSON Lines or CSV, or - for standard input. A post with the label out_of_context is a
+    known lie. A post that cannot be read is printed as a dead letter, and the status is then 1.
+    """
+    import structlog
+
+    from cutline_models.detector import Detector
+    from cutline_streams.archive import import_posts
+    from cutline_streams.files import read_posts
+    from cutline_streams.pipeline import Pipeline
+
+    counts: Counter[str] = Counter()
+    events = read_posts(posts)
+    async with Pipeline(Detector(settings), settings, mode="import") as pipeline:
+        with progress("importing") as step:
+            async for outcome in import_posts(pipeline, events):
+                if not isinstance(outcome, str):
+                    print_json(outcome)
+                counts[outcome if isinstance(outcome, str) else "unreadable"] += 1
+                step()
+    structlog.get_logger().info("imported", **counts)
+    return int("unreadable" in counts)
+
+
+@command(MemorySettings, StoreSettings)
+@click.option("--post", "--post-id", "posts", metavar="ID", multiple=True, help="May be repeated.")
+@click.option(
+    "--author", "--author-id", "authors", metavar="ID", multiple=True, help="May be repeated."
+)
+async def forget(settings: Settings, posts: list[str], authors: list[str]) -> None:
+    """Erase posts, or all of an author's, with their photos.
+
+    Files in a photo store go now if --photo-store is given, or else within an hour of a worker's
+    running.
+    """
+    import time
+
+    from cutline_streams.memory import Memory
+    from cutline_streams.photo_store import PhotoStore
+
+    if not (posts or authors):
+        raise SetupError("Name what to forget with --post or --author")
+    photos = PhotoStore(settings.photo_store) if settings.photo_store else None
+    async with _existing(settings, read_only=False) as store:
+        count = await Memory([store], photos).erase(posts, authors, time.time())
+    click.echo(f"Erased {count:,} post{'s' * (count != 1)}")
+
+
+@command(MemorySettings)
+async def stats(settings: Settings) -> None:
+    """Print what the memory holds, as JSON."""
+    from cutline_models.memory.stats import stats as count
+
+    async with _existing(settings, read_only=True) as store:
+        print_json(await store.run(count))
+
+
+@asynccontextmanager
+async def _existing(settings: Settings, read_only: bool) -> AsyncIterator["Store"]:
+    from cutline_models.memory.database import connect
+    from cutline_streams.store import Store
+
+    async with Store(connect(settings.memory_location, read_only=read_only)) as store:
+        if not await store.open(None):
+            raise SetupError(
+                "There is no photo memory in that place. A worker or `cutline memory import` makes "
+                "one, and --memory names it."
+            )
+        yield store
+
+
+memory = click.Group(
+    "memory",
+    {"import": import_, "forget": forget, "stats": stats},
+    help="Import trusted captions, erase posts, or see what is remembered.",
+)

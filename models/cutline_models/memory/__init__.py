@@ -1,0 +1,1 @@
+"""The photo memory: finding a photo again, and comparing what was said of it."""

@@ -1,0 +1,38 @@
+"""A moderator's decision on a post, and the event that takes an alert back."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from cutline_schemas.post import Identifier
+
+RetractionCause = Literal["overturned", "edited", "deleted"]
+
+
+def _lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+class Review(BaseModel):
+    """Unknown fields are ignored."""
+
+    post_id: Identifier
+    decision: Annotated[Literal["upheld", "overturned"], BeforeValidator(_lowered)] = Field(
+        description="upheld: the post is out of context. overturned: it is not."
+    )
+    verdict_id: Identifier | None = Field(
+        None, description="The alert that was reviewed. Default: the post's latest."
+    )
+
+
+class Retraction(BaseModel):
+    """An alert that no longer stands."""
+
+    schema_version: Literal[1] = 1
+    id: str = Field(description="The same for a repeat: keep the first.")
+    verdict_id: str = Field(description="The alert's id.")
+    post_id: str
+    case_id: str
+    cause: RetractionCause
+    retracted_at: datetime = Field(description="The broker's time of the event that caused it.")

@@ -1,0 +1,77 @@
+"""Puts an archive's posts into the photo memory, as trusted."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import structlog
+
+from cutline_models.errors import BadInput, SetupError
+from cutline_models.memory.recall import Sighting, is_known, recall
+from cutline_models.stages import Upload
+from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.verdict import JudgedPost
+from cutline_streams.files import read_posts
+from cutline_streams.inputs import Input, read_label, read_post
+from cutline_streams.pipeline import Pipeline
+
+log = structlog.get_logger()
+
+Imported = Literal["added", "known", "not_public", "no_photo", "erased"]
+
+
+def import_posts(
+    pipeline: Pipeline, events: Iterator[Input]
+) -> AsyncIterator[Imported | DeadLetter]:
+    """A post that is there already costs no pass of the model, so a second run resumes."""
+    store = pipeline.memory.writable
+    if not store:
+        raise SetupError("An archive needs the photo memory, which --no-memory turns off")
+
+    async def add(event: Input) -> Imported:
+        fields = event.fields(pipeline.settings.max_post_bytes)
+        post, false = read_post(fields), read_label(fields, "consistent")
+        if not post.public:
+            return "not_public"
+        try:
+            fetched = await pipeline.fetch(post, event.folder)
+            judged = JudgedPost.of(post, fetched.photos)
+            sighting = Sighting(
+                post.id, judged, True, post.timestamp, {}, "upheld" if false else "archive"
+            )
+            if await store.run(is_known, sighting):
+                return "known"
+            with pipeline.load.holding(photo_bytes=sum(map(len, fetched.files))):
+                prepared = await pipeline.stages.prepare(Upload("", None, fetched.files))
+            seen = prepared.seen(await pipeline.stages.encode(prepared))
+        except BadInput as error:
+            raise BadInput(error.cause, error.message, post.id) from None
+        if all(each.sketch.graphic for each in seen.values()):
+            return "no_photo"
+        recollection = await store.run(recall, replace(sighting, photos=seen))
+        return "erased" if recollection.erased else "added"
+
+    async def outcome(event: Input) -> Imported | DeadLetter:
+        try:
+            return await add(event)
+        except BadInput as error:
+            return event.dead_letter(error)
+
+    return pipeline.load.in_order(events, outcome)
+
+
+async def load_archive(pipeline: Pipeline, path: Path) -> None:
+    """For a run that goes on to judge posts. A line that cannot be read is logged."""
+    imports = import_posts(pipeline, read_posts(path))
+    await asyncio.to_thread(pipeline.detector.fetch_entailment)
+    counts: Counter[str] = Counter()
+    async for outcome in imports:
+        if isinstance(outcome, DeadLetter):
+            log.warning("left out of the archive", line=outcome.line, why=outcome.message)
+        counts[outcome if isinstance(outcome, str) else "unreadable"] += 1
+    if set(counts) == {"unreadable"}:
+        raise SetupError(f"No post of the archive {path} could be read")
+    log.info("archive read", **counts)
