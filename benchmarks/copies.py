@@ -7,7 +7,6 @@ are drawn on a sheet, to be told from wrong ones by eye.
 """
 
 import argparse
-import io
 import random
 import tempfile
 import time
@@ -68,7 +67,7 @@ def draw(matches, path):
     sheet = Image.new("RGB", (1980, 95 * (len(matches) // 6 + 1)), "white")
     for number, pair in enumerate(matches):
         for side, file in enumerate(pair):
-            image = Image.open(io.BytesIO(file.read_bytes())).resize((160, 90))
+            image = Image.open(file).resize((160, 90))
             sheet.paste(image, (330 * (number % 6) + 160 * side, 95 * (number // 6)))
     sheet.save(path)
 

@@ -21,12 +21,11 @@ from cutline_models.memory import album
 from cutline_models.memory.database import admit, connect
 from cutline_models.memory.postgres import INDEX
 from cutline_models.memory.recall import Sighting, recall
-from cutline_models.memory.sketch import Sketch
-from cutline_models.memory.uses import Seen
+from cutline_models.memory.uses import Seen, Sketch
 from cutline_schemas.verdict import JudgedPost, Photo
 from tests.support.postgres import Postgres
 
-WIDTH, SKETCH_BYTES, QUERIES, SAMPLE = 1024, 3500, 1000, 2000
+WIDTH, JPEG_BYTES, POINTS_BYTES, QUERIES, SAMPLE = 1024, 3500, 3700, 1000, 2000
 
 
 def main():
@@ -73,7 +72,7 @@ def disk(database):
     with database.transaction():
         empty = database.size()
         for number, vector in enumerate(unit(noise.standard_normal((SAMPLE, WIDTH)))):
-            seen = Seen(Sketch(noise.bytes(32), noise.bytes(SKETCH_BYTES)), vector)
+            seen = Seen(Sketch(*map(noise.bytes, (32, JPEG_BYTES, POINTS_BYTES))), vector)
             photo = Photo(sha256=noise.bytes(32).hex())
             post = JudgedPost(text=noise.bytes(70).hex(), author_id=str(number), images=[photo])
             recall(database, Sighting(str(number), post, True, time.time(), {0: seen}))
@@ -84,7 +83,7 @@ def disk(database):
 
 
 def fill(database, count, is_postgres):
-    """In bulk, with the index built at the end. Sketches are left out: a lookup reads none."""
+    """In bulk, with the index built at the end. PostgreSQL keeps sketches apart, so gets none."""
     noise = np.random.default_rng(0)
     shape, queries, step = space(noise), [], min(count, 10_000)
     if is_postgres:
@@ -93,17 +92,15 @@ def fill(database, count, is_postgres):
     for start in range(0, count, step):
         batch = vectors(noise, step, shape)
         rounded = np.round(127 * batch / np.abs(batch).max(1, keepdims=True)).astype(np.int8)
-        sketch = b"" if is_postgres else bytes(SKETCH_BYTES)
+        sketch = b"" if is_postgres else bytes(JPEG_BYTES + POINTS_BYTES)
         rows = [
             (database.code(album.code(vector)), stored.tobytes(), sketch)
             for vector, stored in zip(batch, rounded, strict=True)
         ]
         with database.transaction():
             for at in range(0, step, 10):
-                values = ", ".join(["(?, ?, ?, '', '')"] * len(rows[at : at + 10]))
-                statement = (
-                    f"INSERT INTO photos (code, embedding, sketch, name, pdq) VALUES {values}"
-                )
+                values = ", ".join(["(?, ?, ?, '', '', '')"] * len(rows[at : at + 10]))
+                statement = f"INSERT INTO photos (code, embedding, sketch, name, pdq, points) VALUES {values}"
                 database.run(statement, *(value for row in rows[at : at + 10] for value in row))
         for place in range(QUERIES * step // count):
             # An edit keeps what all photos have in common, and loses some of the rest.
@@ -129,12 +126,12 @@ def look_up(database, queries, is_postgres):
     for wanted, vector in queries:
         started = time.perf_counter()
         with database.transaction():
-            nearest = album.candidates(database, vector)[: album.MOST_MISSES]
+            nearest = album.candidates(database, vector)
         times.append(1000 * (time.perf_counter() - started))
-        found += wanted in [each.photo for each in nearest]
+        found += wanted in nearest
     middle, worst = np.percentile(times, [50, 99])
     print(f"lookup: median {middle:.1f} ms, p99 {worst:.1f} ms")
-    print(f"recall: {found / len(queries):.1%} of {len(queries)} among the nearest three")
+    print(f"recall: {found / len(queries):.1%} of {len(queries)} among those that are verified")
     print(f"RAM: {held / 1e6:.0f} MB in the worker")
     if is_postgres:
         with database.transaction():

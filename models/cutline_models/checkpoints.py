@@ -19,7 +19,11 @@ SMALL_BACKBONE = "google/siglip2-base-patch16-224"
 
 ENTAILMENT_MODEL = "facebook/bart-large-mnli"
 
-_DIGESTS = {ENTAILMENT_MODEL: "34483b403e0324b3"}
+_DIGESTS = {
+    DEFAULT_BACKBONE: "bbf430f0b7a5532f",
+    SMALL_BACKBONE: "d37d437f89719e80",
+    ENTAILMENT_MODEL: "34483b403e0324b3",
+}
 _REVISIONS = {
     ENTAILMENT_MODEL: "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
     DEFAULT_BACKBONE: "787800c8990e6f058423089178e718139608408c",
@@ -41,6 +45,11 @@ class Checkpoint:
         config: dict[str, Any] = json.loads((self.folder / "config.json").read_text())
         return config
 
+    @property
+    def is_pinned(self) -> bool:
+        """Whether it is one of the models that Cutline is tested with."""
+        return digest_of(self.label) in _DIGESTS.values()
+
     @cached_property
     def side(self) -> int:
         """Of the square that the model takes a photo as."""
@@ -57,7 +66,7 @@ def name_of(label: str) -> str:
 
 
 def label_of(name: str) -> str:
-    """For the default language model this needs no download, since many runs never load it."""
+    """For a pinned model this needs no download: many runs never load the language model."""
     return f"{name}@{_DIGESTS[name]}" if name in _DIGESTS else locate(name).label
 
 

@@ -39,8 +39,10 @@ class ModelSettings(BaseModel):
     device: str = Field(
         "auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N."
     )
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field(
-        "auto", description="auto is bfloat16 where the processor has it."
+    dtype: Literal["auto", "float32", "bfloat16", "float16", "int8"] = Field(
+        "auto",
+        description="auto is bfloat16 where the processor has it, with int8 for much of a shipped "
+        "backbone on a CPU with AVX-512 VNNI.",
     )
     cache_dir: Path = Field(
         default_factory=default_cache,

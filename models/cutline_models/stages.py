@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline_models.claims.claim import Caption
-from cutline_models.memory.sketch import Sketch
-from cutline_models.memory.uses import Comparison, Recollection, Seen
+from cutline_models.memory.uses import Comparison, Recollection, Seen, Sketch
 from cutline_schemas.post import Post
 from cutline_schemas.verdict import Photo, Source
 

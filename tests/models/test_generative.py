@@ -7,8 +7,9 @@ import transformers
 from PIL import Image
 
 from cutline_models.answerers.device import Device
-from cutline_models.answerers.generative import Query, load_answerer
+from cutline_models.answerers.generative import load_answerer
 from cutline_models.checkpoints import locate
+from cutline_models.stages import Query
 from tests.support.photos import photo
 
 BLIP = "Salesforce/blip-vqa-base"

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from cutline_models.checkpoints import Checkpoint
 from cutline_models.errors import SetupError
 from cutline_models.hardware import DeviceInfo, cores
 
@@ -16,12 +17,22 @@ class Device:
         self.is_gpu = self.place.type == "cuda"
         if self.is_gpu and (self.place.index or 0) >= torch.cuda.device_count():
             raise SetupError(f"--device is {name}, but PyTorch sees no such GPU")
-        self.dtype: torch.dtype = self._fastest() if dtype == "auto" else getattr(torch, dtype)
+        self.dtype: torch.dtype = (
+            self._fastest() if dtype in ("auto", "int8") else getattr(torch, dtype)
+        )
+        has_int8 = not self.is_gpu and torch.cpu._is_vnni_supported()
+        if dtype == "int8" and not has_int8:
+            raise SetupError("--dtype int8 needs a CPU with AVX-512 VNNI")
+        self._int8 = dtype if has_int8 and not learning else None
         # oneDNN's own layout is faster, and has no gradients.
         self.packs_weights = not (self.is_gpu or learning) and self.dtype == torch.bfloat16
         self.packs_weights &= self._fastest() == torch.bfloat16
         # torch counts the host's cores, which oversubscribes a container.
         torch.set_num_threads(1 if self.is_gpu else min(torch.get_num_threads(), cores()))
+
+    def takes_int8(self, checkpoint: Checkpoint) -> bool:
+        """Unasked, only for a backbone that has been measured in it."""
+        return self._int8 == "int8" or (self._int8 == "auto" and checkpoint.is_pinned)
 
     def info(self) -> DeviceInfo:
         precision = str(self.dtype).removeprefix("torch.")

@@ -28,8 +28,9 @@ class Siglip:
         self._student = {
             name: each.to(device.place, device.dtype) for name, each in learned.items()
         }
-        # A CPU is fastest when a chunk's activations stay in its cache.
-        self._photo_chunk, self._text_chunk = (256, 1024) if device.is_gpu else (2, 8)
+        # A CPU is fastest when a chunk's activations stay in its cache. One photo at a time also
+        # keeps a photo's embedding free of its batch.
+        self._photo_chunk, self._text_chunk = (256, 1024) if device.is_gpu else (1, 8)
 
     @torch.inference_mode()
     def embed_photos(self, squares: Sequence[NDArray[np.uint8]]) -> NDArray[np.float16]:

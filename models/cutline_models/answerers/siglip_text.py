@@ -8,7 +8,8 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
-from cutline_models.answerers.tower import Adapters, Tower, Weights
+from cutline_models.answerers.products import Adapters
+from cutline_models.answerers.tower import Tower, Weights
 from cutline_models.checkpoints import Checkpoint
 
 OPENING = 2
@@ -21,7 +22,7 @@ class TextTower:
     def __init__(self, checkpoint: Checkpoint, weights: Weights) -> None:
         self._device = weights.device
         self._tower = Tower(weights, "text_model", checkpoint.config["text_config"])
-        self._words = weights["text_model.embeddings.token_embedding.weight"]
+        self._words = weights.table("text_model.embeddings.token_embedding.weight")
         self._norm = weights.norm("text_model.final_layer_norm")
         self._head = weights["text_model.head.weight"], weights["text_model.head.bias"]
         self.length = len(self._tower.positions)
@@ -40,23 +41,22 @@ class TextTower:
         It does its thinking in the pads: with fewer, its embeddings are those of unrelated texts.
         """
         ids = np.array([text + [self._pad] * (self.length - len(text)) for text in texts])
-        hidden = self._tower(self._words[self._device.put(ids)] + self._tower.positions)
+        hidden = self._tower(self._words(self._device.put(ids)) + self._tower.positions)
         return functional.linear(self._norm(hidden[:, -1]), *self._head)
 
     def unpadded(self, texts: Sequence[list[int]], student: Adapters) -> Tensor:
         """What `padded` would give, by a student's estimate. Several texts share each row."""
         ids, places, owners, ends = map(self._device.put, _pack(texts, self.length))
         positions = torch.cat([self._tower.positions, student["closers"]])
-        tokens = self._words[ids] * (places < self.length)[..., None] + positions[places]
+        tokens = self._words(ids) * (places < self.length)[..., None] + positions[places]
         apart = (owners[:, :, None] == owners[:, None, :])[:, None]
         hidden = self._tower(tokens, apart, student).flatten(0, 1)[ends]
         return functional.linear(self._norm(hidden), student["head"], student["head_bias"])
 
     def untrained_student(self, rank: int) -> dict[str, Tensor]:
         """It starts as the tower itself, with the first token and the last pad kept."""
-        closers = (
-            self._words[[self.tokens(["a"])[0][0], self._pad]] + self._tower.positions[[0, -1]]
-        )
+        kept = self._device.put(np.array([self.tokens(["a"])[0][0], self._pad]))
+        closers = self._words(kept) + self._tower.positions[[0, -1]]
         student = {"closers": closers, "head": self._head[0], "head_bias": self._head[1]}
         generator = torch.Generator().manual_seed(0)
         for product in (each for layer in self._tower.layers for each in layer.products):
@@ -67,7 +67,8 @@ class TextTower:
                 f"{product.name}.up": torch.zeros(rank, outputs),
             }
         return {
-            name: value.to(self._device.place, torch.float32) for name, value in student.items()
+            name: value.to(self._device.place, torch.float32, copy=True)
+            for name, value in student.items()
         }
 
 

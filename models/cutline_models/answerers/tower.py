@@ -1,11 +1,10 @@
 """The transformer that both of SigLIP's towers are, run straight from the checkpoint's tensors.
 
-Beside transformers' own, this fuses each product with the step after it, lays out the weights once
-for the CPU's matrix units, and spares every start six seconds of imports.
+Beside transformers' own, it has faster products, and spares every start six seconds of imports.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,10 +13,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from cutline_models.answerers.device import Device
+from cutline_models.answerers.products import BLOCK, Adapters, Int8Linear, Linear, Norm
 from cutline_models.checkpoints import Checkpoint
 
-Adapters = Mapping[str, Tensor]
-"""Low-rank changes to the products, as `NAME.down` and `NAME.up`."""
+DELICATE_LAYERS = 2
+"""The first layers stay out of int8: their rounding grows into a tenth of the embedding."""
 
 
 class Weights:
@@ -25,87 +25,62 @@ class Weights:
 
     def __init__(self, checkpoint: Checkpoint, device: Device) -> None:
         self.device = device
-        self._files: dict[str, Any] = {}
+        self.int8 = device.takes_int8(checkpoint)
+        self._files: dict[str, tuple[Path, Any]] = {}
         for path in checkpoint.folder.glob("*.safetensors"):
             file = safe_open(path, "pt")
-            self._files |= dict.fromkeys(file.keys(), file)
+            self._files |= dict.fromkeys(file.keys(), (path, file))
 
     def __getitem__(self, name: str) -> Tensor:
-        tensor: Tensor = self._files[name].get_tensor(name)
-        return tensor.to(self.device.place, self.device.dtype, copy=True)
+        return self._stored(name).to(self.device.place, self.device.dtype, copy=True)
 
-    def linear(self, name: str, *parts: str) -> "Linear":
+    def linear(self, name: str, *parts: str, norm: str = "", int8: bool = False) -> Linear:
         """With `parts`, those products of one input as a single product."""
         names = [f"{name}.{part}" for part in parts] or [name]
-        weight, bias = ([self[f"{n}.{kind}"] for n in names] for kind in ("weight", "bias"))
-        return Linear(name, torch.cat(weight) if parts else weight[0], torch.cat(bias), self.device)
+        weights, biases = (
+            [self._stored(f"{n}.{kind}") for n in names] for kind in ("weight", "bias")
+        )
+        made = name, torch.cat(weights) if parts else weights[0], torch.cat(biases), self.device
+        if int8 and weights[0].shape[1] % BLOCK == 0:
+            return Int8Linear(*made, self.norm(norm))
+        return Linear(*made, self.norm(norm) if norm else None)
 
-    def norm(self, name: str) -> "Norm":
+    def table(self, name: str) -> Callable[[Tensor], Tensor]:
+        """Looks up rows. A CPU reads them from the file each time, which spares half a gigabyte."""
+        if self.device.is_gpu:
+            return self[name].__getitem__
+        path, dtype = self._files[name][0], self.device.dtype
+        return lambda rows: safe_open(path, "pt").get_tensor(name)[rows].to(dtype)
+
+    def norm(self, name: str) -> Norm:
         return Norm(self[f"{name}.weight"], self[f"{name}.bias"])
 
-
-@dataclass(frozen=True)
-class Norm:
-    weight: Tensor
-    bias: Tensor
-
-    def __call__(self, rows: Tensor) -> Tensor:
-        return functional.layer_norm(rows, self.weight.shape, self.weight, self.bias, 1e-6)
-
-
-class Linear:
-    def __init__(self, name: str, weight: Tensor, bias: Tensor, device: Device) -> None:
-        weight = weight.flatten(1)
-        self.name, self.shape, self._bias = name, weight.shape, bias
-        self._packed = device.packs_weights
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight) if self._packed else weight
-
-    def __call__(
-        self,
-        rows: Tensor,
-        adapters: Adapters | None = None,
-        *,
-        gelu: bool = False,
-        plus: Tensor | None = None,
-    ) -> Tensor:
-        if adapters:
-            change = rows @ adapters[f"{self.name}.down"] @ adapters[f"{self.name}.up"]
-            plus = change if plus is None else change + plus
-        result: Tensor
-        if not self._packed:
-            result = functional.linear(rows, self._weight, self._bias)
-            result = result if plus is None else result + plus
-        elif plus is None:
-            step: Any = ("gelu", [], "tanh") if gelu else ("none", [], "")
-            result = torch.ops.mkldnn._linear_pointwise(rows, self._weight, self._bias, *step)
-            return result
-        else:
-            fused = torch.ops.mkldnn._linear_pointwise.binary
-            result = fused(rows, plus, self._weight, self._bias, "add")
-        return functional.gelu(result, approximate="tanh") if gelu else result
+    def _stored(self, name: str) -> Tensor:
+        tensor: Tensor = self._files[name][1].get_tensor(name)
+        return tensor
 
 
 class FeedForward:
-    def __init__(self, weights: Weights, norm: str, name: str) -> None:
-        self._norm = weights.norm(norm)
-        self.widen, self.narrow = weights.linear(f"{name}.fc1"), weights.linear(f"{name}.fc2")
+    def __init__(self, weights: Weights, norm: str, name: str, int8: bool = False) -> None:
+        self.widen = weights.linear(f"{name}.fc1", norm=norm, int8=int8)
+        self.narrow = weights.linear(f"{name}.fc2")
 
     def __call__(self, tokens: Tensor, adapters: Adapters | None = None) -> Tensor:
-        wide = self.widen(self._norm(tokens), adapters, gelu=True)
-        return self.narrow(wide, adapters, plus=tokens)
+        return self.narrow(self.widen(tokens, adapters, gelu=True), adapters, plus=tokens)
 
 
 class Layer:
-    def __init__(self, weights: Weights, name: str, heads: int) -> None:
+    def __init__(self, weights: Weights, name: str, heads: int, int8: bool) -> None:
         self._heads = heads
-        self._norm = weights.norm(f"{name}.layer_norm1")
-        self._inward = weights.linear(f"{name}.self_attn", "q_proj", "k_proj", "v_proj")
+        self._inward = weights.linear(
+            f"{name}.self_attn", "q_proj", "k_proj", "v_proj", norm=f"{name}.layer_norm1", int8=int8
+        )
         self._outward = weights.linear(f"{name}.self_attn.out_proj")
-        self._feed = FeedForward(weights, f"{name}.layer_norm2", f"{name}.mlp")
+        self._feed = FeedForward(weights, f"{name}.layer_norm2", f"{name}.mlp", int8)
         self.products = [self._inward, self._outward, self._feed.widen, self._feed.narrow]
 
     def __call__(self, tokens: Tensor, mask: Tensor | None, adapters: Adapters | None) -> Tensor:
-        query, key, value = self._inward(self._norm(tokens), adapters).chunk(3, -1)
+        query, key, value = self._inward(tokens, adapters).chunk(3, -1)
         attended = attend(query, key, value, self._heads, mask)
         return self._feed(self._outward(attended, adapters, plus=tokens), adapters)
 
@@ -115,8 +90,13 @@ class Tower:
         self.heads = config.get("num_attention_heads", 12)
         self.positions = weights[f"{name}.embeddings.position_embedding.weight"]
         self.layers = [
-            Layer(weights, f"{name}.encoder.layers.{number}", self.heads)
-            for number in range(config.get("num_hidden_layers", 12))
+            Layer(
+                weights,
+                f"{name}.encoder.layers.{n}",
+                self.heads,
+                weights.int8 and n >= DELICATE_LAYERS,
+            )
+            for n in range(config.get("num_hidden_layers", 12))
         ]
 
     def __call__(
@@ -130,5 +110,13 @@ class Tower:
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor | None) -> Tensor:
     """Each is by row, token and width. `mask` is true where a query may see a key."""
     query, key, value = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in (query, key, value))
-    attended = functional.scaled_dot_product_attention(query, key, value, mask)
+    if query.is_cpu and query.dtype == torch.bfloat16:
+        # For sequences this short, two plain products take half the time of the fused kernel.
+        logits = query.contiguous().mul(query.shape[-1] ** -0.5) @ key.contiguous().mT
+        logits = (
+            logits if mask is None else logits.add_(torch.where(mask, 0, -torch.inf).to(logits))
+        )
+        attended = logits.softmax(-1) @ value.contiguous()
+    else:
+        attended = functional.scaled_dot_product_attention(query, key, value, mask)
     return attended.transpose(1, 2).flatten(2)

@@ -6,23 +6,26 @@ give the one map from one photo onto the other, and the pixels must then agree u
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
 
 from cutline_models.memory import pdq
-from cutline_models.memory.sketch import Sketch
+from cutline_models.memory.uses import POINT, Sketch
 
 cv2.setNumThreads(1)
 
-POINTS = 300
+POINTS_AGREE = 76
+"""Of 128 bits, how many more must agree than differ."""
 LEAST_POINTS = 6
 TILE = 12
 TILES_AGREE = 0.7
 """The correlation at which two tiles show the same."""
 LEAST_AGREEMENT = 0.6
+CORE = 0.55
+CORE_TILES_AGREE = 0.8
+LEAST_CORE = 0.85
 LEAST_SHARED = 0.3
 LEAST_TILES = 12
 
@@ -31,6 +34,8 @@ LEAST_TILES = 12
 class Overlap:
     agreement: float
     """The share of the common tiles with detail that show the same."""
+    core: float
+    """Likewise in the best band across them, which a banner or an inset leaves untouched."""
     of_new: float
     of_known: float
     """The share of each photo that they have in common."""
@@ -39,7 +44,8 @@ class Overlap:
     @property
     def is_copy(self) -> bool:
         shared = max(self.of_new, self.of_known) >= LEAST_SHARED
-        return shared and self.agreement >= LEAST_AGREEMENT and self.tiles >= LEAST_TILES
+        agreeing = self.agreement >= LEAST_AGREEMENT and self.core >= LEAST_CORE
+        return shared and agreeing and self.tiles >= LEAST_TILES
 
     @property
     def is_whole(self) -> bool:
@@ -47,48 +53,44 @@ class Overlap:
         return self.of_known > 0.55
 
 
-class Picture:
-    def __init__(self, sketch: Sketch) -> None:
-        self.pdq = sketch.pdq
-        self.grey: Any = cv2.imdecode(np.frombuffer(sketch.jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
-
-    @cached_property
-    def points(self) -> tuple[Any, Any]:
-        """Their places, and their descriptors."""
-        found, descriptors = cv2.SIFT.create(POINTS, 3, 0.015).detectAndCompute(self.grey, None)
-        if descriptors is None:
-            return np.zeros((0, 2), np.float32), np.zeros((0, 128), np.float32)
-        roots = np.sqrt(descriptors / np.maximum(descriptors.sum(1, keepdims=True), 1))
-        return cv2.KeyPoint.convert(found), roots
-
-
-def overlap(new: Picture, known: Picture) -> Overlap | None:
+def overlap(new: Sketch, known: Sketch) -> Overlap | None:
     """None unless `new` is a copy of `known`, or of a part of it, or holds it."""
-    overlaps = (_compare(new.grey, known.grey, each) for each in _maps(new, known))
+    overlaps = (_compare(_grey(new), _grey(known), each) for each in _maps(new, known))
     return next((each for each in overlaps if each.is_copy), None)
 
 
-def _maps(new: Picture, known: Picture) -> Iterator[Any]:
+def _maps(new: Sketch, known: Sketch) -> Iterator[Any]:
     """Affine maps from the new photo to the known one, the cheapest to find first."""
     if pdq.distance(new.pdq, known.pdq) <= pdq.SAME:
-        y, x = np.divide(known.grey.shape, new.grey.shape)
+        y, x = np.divide(_grey(known).shape, _grey(new).shape)
         yield np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2]])
-    (places, descriptors), (known_places, known_descriptors) = new.points, known.points
+    (places, descriptors), (known_places, known_descriptors) = _points(new), _points(known)
     if min(len(places), len(known_places)) < LEAST_POINTS:
         return
     for candidates in (descriptors, _mirrored(descriptors)):
         similarity = candidates @ known_descriptors.T
         best = similarity.argmax(1)
-        mutual = similarity.argmax(0)[best] == np.arange(len(best))
-        chosen = np.flatnonzero(mutual & (similarity.max(1) > 0.9))
+        closest = similarity[np.arange(len(best)), best]
+        chosen = np.flatnonzero((closest == similarity.max(0)[best]) & (closest > POINTS_AGREE))
         if len(chosen) < LEAST_POINTS:
             continue
         pairs = places[chosen], known_places[best[chosen]]
-        found, fitting = cv2.estimateAffine2D(*pairs, ransacReprojThreshold=2, maxIters=500)
+        found, fitting = cv2.estimateAffine2D(*pairs, ransacReprojThreshold=2, maxIters=300)
         if found is not None and fitting.sum() >= LEAST_POINTS:
             longest, shortest = np.linalg.svd(found[:, :2], compute_uv=False)
             if shortest > 0.25 and longest < min(4, 2.5 * shortest):
                 yield found
+
+
+def _grey(sketch: Sketch) -> Any:
+    return cv2.imdecode(np.frombuffer(sketch.jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
+
+
+def _points(sketch: Sketch) -> tuple[Any, Any]:
+    """Their places, and their descriptors as 1 and -1."""
+    points = np.frombuffer(sketch.points, POINT)
+    signs = 2 * np.unpackbits(points["bits"], 1).astype(np.float32) - 1
+    return points["place"].astype(np.float32) / 64, signs
 
 
 def _mirrored(descriptors: Any) -> Any:
@@ -113,9 +115,20 @@ def _compare(new: Any, known: Any, onto_known: Any) -> Overlap:
     one, other = one[detailed], other[detailed]
     correlation = (one * other).sum(1) / np.sqrt((one * one).sum(1) * (other * other).sum(1))
     agreeing = int((correlation > TILES_AGREE).sum())
+    places = np.divmod(np.flatnonzero(inside)[detailed], frame.shape[1] // TILE)
+    core = max(_best_band(correlation[np.argsort(axis, kind="stable")]) for axis in places)
     new_pixels = common.sum() / min(growth, 1)
     shares = new_pixels / new.size, new_pixels * growth / known.size
-    return Overlap(agreeing / max(len(correlation), 1), *shares, agreeing)
+    return Overlap(agreeing / max(len(correlation), 1), core, *shares, agreeing)
+
+
+def _best_band(correlations: Any) -> float:
+    width = round(CORE * len(correlations))
+    if not width:
+        return 0
+    return float(
+        np.convolve(correlations > CORE_TILES_AGREE, np.ones(width), "valid").max() / width
+    )
 
 
 def _detail(grey: Any) -> Any:

@@ -17,7 +17,7 @@ TABLES = """
 CREATE TABLE meta (format_version INTEGER NOT NULL, backbone TEXT NOT NULL);
 CREATE TABLE photos (
     id {id}, code {code} NOT NULL, name TEXT NOT NULL,
-    pdq BYTEA NOT NULL, embedding BYTEA NOT NULL, sketch BYTEA NOT NULL);
+    pdq BYTEA NOT NULL, embedding BYTEA NOT NULL, sketch BYTEA NOT NULL, points BYTEA NOT NULL);
 CREATE TABLE posts (
     id {id}, version TEXT NOT NULL UNIQUE, post_key TEXT NOT NULL, author_key TEXT,
     archived INTEGER NOT NULL, stored_at FLOAT NOT NULL, consulted TEXT NOT NULL,

@@ -12,7 +12,7 @@ from cutline_models.errors import SetupError, Unavailable
 from cutline_models.memory.database import CODE_BITS, TABLES, Row
 
 INDEX = "CREATE INDEX photo_codes ON photos USING hnsw (code bit_hamming_ops)"
-_SEARCH_WIDTH = 200
+_SEARCH_WIDTH = 400
 _CONNECTION = {
     "application_name": "cutline",
     "connect_timeout": 10,

@@ -1,23 +1,18 @@
 """What the memory keeps of a photo's pixels: enough to tell whether another is a copy of it."""
 
 import io
-from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from cutline_models.memory.pdq import pdq
+from cutline_models.memory.uses import POINT, Sketch
+
+cv2.setNumThreads(1)
 
 AREA = 160 * 160
-
-
-@dataclass(frozen=True)
-class Sketch:
-    pdq: bytes
-    jpeg: bytes
-    """Small and grey, in the photo's own proportions."""
-    graphic: bool = False
-    """A few flat tones, as in a logo or a card of text. It shows no event, and is not kept."""
+MOST_POINTS = 200
 
 
 def sketch(image: Image.Image) -> Sketch:
@@ -26,7 +21,25 @@ def sketch(image: Image.Image) -> Sketch:
     grey = image.convert("L").resize((size[0], size[1]), Image.Resampling.BICUBIC, reducing_gap=2)
     file = io.BytesIO()
     grey.save(file, "JPEG", quality=50, optimize=True, comment=b"")
-    return Sketch(pdq(np.asarray(grey)), file.getvalue(), _is_graphic(image))
+    levels = np.asarray(grey)
+    return Sketch(pdq(levels), file.getvalue(), _points(levels), _is_graphic(image))
+
+
+def _points(levels: np.ndarray) -> bytes:
+    """SIFT's, spread over the photo so that a banner's letters cannot take them all."""
+    found, descriptors = cv2.SIFT.create(2 * MOST_POINTS, 3, 0.015).detectAndCompute(levels, None)
+    if not found:
+        return b""
+    places = np.array([point.pt for point in found]) - 0.25  # OpenCV's are a quarter pixel off.
+    cells = (places // 32) @ [1, 1000]
+    strength = np.array([point.response for point in found])
+    rank_in_cell = ((cells == cells[:, None]) & (strength > strength[:, None])).sum(1)
+    kept = rank_in_cell.argsort(kind="stable")[:MOST_POINTS]
+    points = np.empty(len(kept), POINT)
+    points["place"] = np.round(64 * places[kept].clip(0))
+    above = descriptors[kept] > np.median(descriptors[kept], 1, keepdims=True)
+    points["bits"] = np.packbits(above, 1)
+    return points.tobytes()
 
 
 def _is_graphic(image: Image.Image) -> bool:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from cutline_models.memory import pdq
-from cutline_models.memory.copies import Picture, overlap
+from cutline_models.memory.copies import overlap
 from cutline_models.memory.sketch import sketch
 from tests.support import edits
 from tests.support.photos import photo
@@ -18,7 +18,7 @@ NAMES = ["cat", "rocket", "astronaut", "coffee", "temple"]
 
 
 def shared(new, known):
-    return overlap(*(Picture(sketch(Image.open(io.BytesIO(edits.jpeg(i))))) for i in (new, known)))
+    return overlap(*(sketch(Image.open(io.BytesIO(edits.jpeg(i)))) for i in (new, known)))
 
 
 @settings(max_examples=10)
