@@ -26,6 +26,7 @@ from cutline_schemas.verdict import JudgedPost, Photo
 from tests.support.postgres import Postgres
 
 WIDTH, JPEG_BYTES, POINTS_BYTES, QUERIES, SAMPLE = 1024, 3500, 3700, 1000, 2000
+COLUMNS = "code, embedding, sketch, name, pdq, points"
 
 
 def main():
@@ -100,7 +101,7 @@ def fill(database, count, is_postgres):
         with database.transaction():
             for at in range(0, step, 10):
                 values = ", ".join(["(?, ?, ?, '', '', '')"] * len(rows[at : at + 10]))
-                statement = f"INSERT INTO photos (code, embedding, sketch, name, pdq, points) VALUES {values}"
+                statement = f"INSERT INTO photos ({COLUMNS}) VALUES {values}"
                 database.run(statement, *(value for row in rows[at : at + 10] for value in row))
         for place in range(QUERIES * step // count):
             # An edit keeps what all photos have in common, and loses some of the rest.

@@ -1,4 +1,4 @@
-"""The real architectures with random weights, and made-up posts, for a machine with no model hub."""
+"""The real architectures with random weights, and made-up posts, for a machine with no hub."""
 
 import json
 

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import Verdict
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -37,7 +38,7 @@ def print_json(event: BaseModel) -> None:
     sys.stdout.buffer.flush()
 
 
-def show(outcome: Verdict | DeadLetter, name: str | None = None) -> None:
+def show(outcome: Verdict | DeadLetter | Retraction, name: str | None = None) -> None:
     from rich.console import Console, Group
     from rich.panel import Panel
     from rich.text import Text
@@ -47,6 +48,9 @@ def show(outcome: Verdict | DeadLetter, name: str | None = None) -> None:
     if isinstance(outcome, DeadLetter):
         colour, title = "magenta", f"DEAD LETTER  {outcome.error}"
         parts = [Text(plain(outcome.message))]
+    elif isinstance(outcome, Retraction):
+        colour, title = "blue", f"RETRACTED  {outcome.cause}"
+        parts = [Text(plain(f"The alert {outcome.verdict_id} no longer stands."))]
     else:
         colour, title = _COLOURS[outcome.verdict], outcome.verdict.replace("_", " ").upper()
         caption = Text(plain(outcome.post.text), style="bold")

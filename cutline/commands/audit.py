@@ -152,20 +152,15 @@ async def report(
 
     RESULTS is the output of a scan or a replay. Without it, the alerts topic is read.
     """
-    from cutline_streams.audit.cases import summarise
+    from cutline_streams.audit.cases import read_alerts, summarise
     from cutline_streams.audit.page import render
     from cutline_streams.audit.thumbnails import add_thumbnails
     from cutline_streams.files import read_posts
-    from cutline_streams.inputs import Input
-    from cutline_streams.reader import TopicReader, source_of
 
     if results:
-        summary = summarise(read_posts(results), limit)
+        summary = summarise(read_posts(results), limit, {})
     else:
-        with TopicReader(settings, settings.findings_topic) as reader:
-            start, end = reader.bounds()
-            messages = reader.read(reader.at(since, end) if since else start, end)
-            summary = summarise((Input(reader.json(m), source_of(m)) for m in messages), limit)
+        summary = read_alerts(settings, since, limit)
     await add_thumbnails(summary.entries, settings, settings, posts)
     page = render(summary, results.name if results else settings.findings_topic)
     out.write_text(page, encoding="utf-8")  # noqa: ASYNC240

@@ -16,8 +16,6 @@ from cutline.settings import Settings
 from cutline.terminal import show
 from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings
-from cutline_schemas.dead_letter import DeadLetter
-from cutline_schemas.verdict import Verdict
 from cutline_streams.settings import WorkerSettings
 
 _PHOTOS = {
@@ -64,7 +62,7 @@ async def demo(settings: Settings) -> None:
     from cutline_streams.inputs import Input
     from cutline_streams.pipeline import Pipeline
     from cutline_streams.publisher import Publisher
-    from cutline_streams.reader import TopicReader
+    from cutline_streams.reader import Output, TopicReader
     from cutline_streams.sender import send
     from cutline_streams.threads import from_thread
     from cutline_streams.worker import Worker
@@ -74,13 +72,13 @@ async def demo(settings: Settings) -> None:
         for number, (photo, text) in enumerate(_POSTS, 1)
     ]
 
-    def published(topic: str, follow: bool) -> Iterator[Verdict | DeadLetter]:
+    def published(topic: str, follow: bool) -> Iterator[Output]:
         with TopicReader(kafka, topic) as reader:
             start, end = reader.bounds()
             for _, outcome in islice(reader.outcomes(start, None if follow else end), len(posts)):
                 yield outcome
 
-    async def all_judged() -> list[Verdict | DeadLetter]:
+    async def all_judged() -> list[Output]:
         try:
             return [each async for each in from_thread(published(kafka.verdicts_topic, True))]
         finally:

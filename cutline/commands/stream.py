@@ -82,7 +82,7 @@ def tail(
     count: int | None,
     as_json: bool,
 ) -> None:
-    """Watch alerts, or the verdicts or dead letters on TOPIC."""
+    """Watch alerts, or the verdicts, retractions or dead letters on TOPIC."""
     from contextlib import suppress
 
     from cutline_streams.reader import TopicReader

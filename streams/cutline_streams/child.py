@@ -3,16 +3,17 @@
 import asyncio
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
 from cutline_models.errors import SetupError
+from cutline_streams.channel import Channel
 
 Factory = Callable[[], Callable[[list[Any]], list[Any]]]
 """Runs in the child, and returns the function that handles a batch. It must be picklable."""
@@ -40,7 +41,8 @@ class Child:
 
     async def start(self) -> None:
         self.kill()
-        self._connection, theirs = Pipe()
+        ours, theirs = socket.socketpair()
+        self._channel = Channel(ours)
         with theirs:
             self._process = subprocess.Popen(  # noqa: ASYNC220
                 [
@@ -56,14 +58,14 @@ class Child:
                 env=self._environment,
                 start_new_session=True,
             )
-        self._connection.send(sys.path)
+        self._channel.send(sys.path)
         await self.call(self._factory, None)
 
     async def call(self, request: Any, seconds: float | None) -> Any:
         loop = asyncio.get_running_loop()
         try:
             async with asyncio.timeout(seconds):
-                reply = await loop.run_in_executor(self._thread, _ask, self._connection, request)
+                reply = await loop.run_in_executor(self._thread, _ask, self._channel, request)
         except TimeoutError:
             self.kill()
             raise StageFailure(f"hung for {seconds:g} s") from None
@@ -82,41 +84,41 @@ class Child:
         process.kill()
         # Freeing gigabytes takes a moment, so the process is reaped off the event loop.
         self._thread.submit(process.communicate)
-        self._thread.submit(self._connection.close)
+        self._thread.submit(self._channel.close)
         return process.poll()
 
 
-def _ask(connection: Connection, request: Any) -> Any:
-    connection.send(request)
-    return connection.recv()
+def _ask(channel: Channel, request: Any) -> Any:
+    channel.send(request)
+    return channel.receive()
 
 
 def main() -> None:
     with suppress(EOFError, ConnectionError):
-        _serve(Connection(int(sys.argv[1])))
+        _serve(Channel(socket.socket(fileno=int(sys.argv[1]))))
     os._exit(0)
 
 
-def _serve(connection: Connection) -> None:
+def _serve(channel: Channel) -> None:
     # The parent decides when a stage stops, so that it can drain first.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    sys.path[:] = connection.recv()
+    sys.path[:] = channel.receive()
     try:
-        handler = connection.recv()()
+        handler = channel.receive()()
     except Exception as error:
         said = str(error) if isinstance(error, SetupError) else f"A model did not load: {error!r}"
-        connection.send(SetupError(said))
+        channel.send(SetupError(said))
         return
     info = getattr(handler, "info", lambda: None)
-    connection.send((None, None))
+    channel.send((None, None))
     while True:
-        batch = connection.recv()
+        batch = channel.receive()
         try:
             reply: Any = handler(batch), info()
         except Exception as error:
             reply = StageFailure(f"raised {error!r}"[:500])
-        connection.send(reply)
+        channel.send(reply)
 
 
 def _end_with_parent() -> None:

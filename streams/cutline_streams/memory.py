@@ -55,24 +55,23 @@ class Memory:
     async def erase(self, posts: Sequence[str], authors: Sequence[str], at: float) -> int:
         if not self.writable:
             return 0
-        if count := await self.writable.run(erasure.erase, posts, authors, at, at=at):
-            await self._sweep_files()
+        count = await self.writable.run(erasure.erase, posts, authors, at, at=at)
+        if count and self._photos:
+            await self._sweep_files(self.writable)
         return count
 
     async def keep_expiring(self, days: float) -> None:
         while self.writable:
-            await self._sweep_files()
-            if await self.writable.run(erasure.expire, days) == 0:
-                await asyncio.sleep(SWEEP_SECONDS)
+            expired = await self.writable.run(erasure.expire, days)
+            await self._sweep_files(self.writable)
+            await asyncio.sleep(0 if expired else SWEEP_SECONDS)
 
-    async def _sweep_files(self) -> None:
-        """The list outlasts a crash, and a command that was not told of the photo store."""
-        while self._photos and self.writable:
-            names = await self.writable.run(erasure.unused_files)
-            if not names:
-                return
-            await asyncio.gather(*map(self._photos.delete, names))
-            await self.writable.run(erasure.files_are_gone, names)
+    async def _sweep_files(self, store: Store) -> None:
+        """The list outlasts a crash, and a `forget` that was not told of the photo store."""
+        while names := await store.run(erasure.unused_files):
+            if self._photos:
+                await asyncio.gather(*map(self._photos.delete, names))
+            await store.run(erasure.files_are_gone, names)
 
 
 async def _merged(coming: list[asyncio.Future[Recollection]]) -> Recollection:

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from cutline_models.errors import BadInput, SetupError, Unavailable
 from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import Source, Verdict
 from cutline_streams.formats.framing import Framing, is_framed
 from cutline_streams.kafka import client_config, existing_topics
@@ -20,7 +21,8 @@ from cutline_streams.settings import KafkaSettings
 
 log = structlog.get_logger()
 
-OUTCOME: TypeAdapter[Verdict | DeadLetter] = TypeAdapter(Verdict | DeadLetter)
+Output = Verdict | DeadLetter | Retraction
+_OUTPUT: TypeAdapter[Output] = TypeAdapter(Output)
 Offsets = dict[int, int]
 """By partition."""
 _NO_LEADER_YET = (KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.LEADER_NOT_AVAILABLE)
@@ -135,12 +137,12 @@ class TopicReader:
 
     def outcomes(
         self, start: Offsets, end: Offsets | None = None
-    ) -> Iterator[tuple[Message, Verdict | DeadLetter]]:
+    ) -> Iterator[tuple[Message, Output]]:
         for message in self.read(start, end):
             try:
-                yield message, OUTCOME.validate_json(self.json(message))
+                yield message, _OUTPUT.validate_json(self.json(message))
             except ValidationError:
-                log.warning("not a verdict or a dead letter", **source_of(message).model_dump())
+                log.warning("not an event of Cutline's", **source_of(message).model_dump())
 
     def everything(self) -> Iterator[Message]:
         return self.read(*self.bounds())

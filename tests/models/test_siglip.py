@@ -24,12 +24,17 @@ def siglip():
     return Siglip(locate(SMALL_BACKBONE), Device())
 
 
+@pytest.fixture(scope="module")
+def exact():
+    return Siglip(locate(SMALL_BACKBONE), Device(dtype="float32"))
+
+
 @pytest.fixture
 def encoder(siglip):
     return Encoder(siglip, None, None, lambda kind: RecentCache(100), Device().info)
 
 
-def test_embeddings_are_those_of_plain_transformers_in_fp32(siglip):
+def test_embeddings_are_those_of_plain_transformers_in_fp32(exact, siglip):
     folder = locate(SMALL_BACKBONE).folder
     texts = ["A Cat on a Sofa", "floods " * 100]
     tokens = AutoTokenizer.from_pretrained(folder)(
@@ -42,9 +47,16 @@ def test_embeddings_are_those_of_plain_transformers_in_fp32(siglip):
     pixels = torch.tensor(square(photo("cat"))).permute(2, 0, 1)[None] / 127.5 - 1
     with torch.inference_mode():
         wanted = SiglipModel.from_pretrained(folder)(tokens.input_ids, pixels)
-    assert (siglip.embed_texts(texts) * wanted.text_embeds.numpy()).sum(1).min() > 0.999
-    assert (
-        siglip.embed_photos([square(photo("cat"))])[0, 0] @ wanted.image_embeds[0].numpy() > 0.999
+    for ours, least in ((exact, 0.9999), (siglip, 0.997)):
+        assert (ours.embed_texts(texts) * wanted.text_embeds.numpy()).sum(1).min() > least
+        (regions,) = ours.embed_photos([square(photo("cat"))])
+        assert regions[0] @ wanted.image_embeds[0].numpy() > least
+
+
+def test_a_photos_embedding_does_not_depend_on_its_batch(siglip):
+    cat, rocket = square(photo("cat")), square(photo("rocket"))
+    assert siglip.embed_photos([rocket, cat])[1] == pytest.approx(
+        siglip.embed_photos([cat])[0], abs=5e-3
     )
 
 

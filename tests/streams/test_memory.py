@@ -104,6 +104,12 @@ def test_reviews_edits_and_deletions_retract_and_are_remembered(either):
     for retraction in either.read("retractions"):
         jsonschema.validate(retraction, schema)
         assert retraction["verdict_id"] in {alert["id"] for alert in alerts}
+    assert (
+        "RETRACTED  edited" in either.run("tail", either.topic("retractions"), "--no-follow").stdout
+    )
+    either.run("report", "--out", either.folder / "report.html")
+    page = (either.folder / "report.html").read_text()
+    assert ("retracted: overturned" in page, "lie three" in page) == (True, False)
     overturned = 'cutline_reviews_total{basis="pixels",decision="overturned"} 1.0'
     assert overturned in get(f"http://{listen}/metrics")[1]
 

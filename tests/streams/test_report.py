@@ -124,3 +124,16 @@ def test_the_alerts_topic_and_a_replay_make_reports_with_their_inline_photos(
     page = visit(tmp_path / "replay.html")
     page.get_by_role("button", name="3 changed").click()
     expect(page.locator(".case:visible").first).to_contain_text("threshold: 0.9 → 0.999")
+
+
+def test_an_earlier_use_stands_beside_its_post_as_text(visit, cutline, broker, tmp_path):
+    cup = [{"path": bundled_photo("coffee")}]
+    posts = [
+        post("<old>", HOSTILE, images=cup, created_at="2019-05-01"),
+        post("new", "A cup of espresso served in Rome today", images=cup, created_at="2026-05-01"),
+    ]
+    (tmp_path / "scan.jsonl").write_text(list(cutline.scan(posts))[1].model_dump_json())
+    Cluster(broker, tmp_path).run("report", tmp_path / "scan.jsonl", "--out", tmp_path / "r.html")
+    earlier = visit(tmp_path / "r.html").locator(".earlier.conflict")
+    assert earlier.locator("q").text_content() == HOSTILE
+    assert "2019-05-01, post p<old>" in earlier.text_content()

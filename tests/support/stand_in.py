@@ -1,4 +1,4 @@
-"""The real command line, memory and decide stage, with fast stand-ins for the parser and the models.
+"""The real command line, memory and decide stage, with fast stand-ins for parser and models.
 
 A caption can ask for a fault: one with CRASH, HANG or RAISE does that to the encode stage. While
 the file named by STAND_IN_STALL exists, the stage stalls on everything. A caption with

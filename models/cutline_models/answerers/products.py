@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -60,12 +60,9 @@ class Linear:
 
     def _product(self, rows: Tensor, gelu: bool) -> Tensor:
         rows = self._norm(rows) if self._norm else rows
-        result: Tensor
         if self._packed:
-            result = torch.ops.mkldnn._linear_pointwise(
-                rows, self._weight, self._bias, *_STEPS[gelu]
-            )
-            return result
+            product = torch.ops.mkldnn._linear_pointwise
+            return cast(Tensor, product(rows, self._weight, self._bias, *_STEPS[gelu]))
         result = functional.linear(rows, self._weight, self._bias)
         return _gelu(result) if gelu else result
 

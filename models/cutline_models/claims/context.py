@@ -50,8 +50,8 @@ _ISO_DATE = re.compile(rf"\b{_YEAR}-[01]\d-[0-3]\d\b")
 _LONE_YEAR = re.compile(rf"(?<![$£€\w,.]){_YEAR}")
 _NOT_OF_TAKING = re.compile(r"\b(?:by|until|till|for|since|before|after|than) $", re.IGNORECASE)
 _REPORTED = frozenset(
-    """say tell announce confirm report warn die pass turn learn read think feel hear miss
-    publish release approve sentence charge decide agree rule vote resign start begin remain""".split()
+    """say tell announce confirm report warn die pass turn learn read think feel hear miss publish
+    release approve sentence charge decide agree rule vote resign begin remain""".split()
 )
 """Verbs whose time is that of some news, under which an older photo is usual and honest."""
 

@@ -2,8 +2,9 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import TypeGuard
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,8 +12,12 @@ from pydantic import TypeAdapter, ValidationError
 from cutline_models.errors import SetupError
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.replay_result import ReplayResult
+from cutline_schemas.review import Retraction, RetractionCause
 from cutline_schemas.verdict import Pipeline, Verdict
 from cutline_streams.inputs import Input
+from cutline_streams.kafka import existing_topics
+from cutline_streams.reader import TopicReader, source_of
+from cutline_streams.settings import KafkaSettings
 
 _EVENT: TypeAdapter[ReplayResult | Verdict | DeadLetter] = TypeAdapter(
     ReplayResult | Verdict | DeadLetter
@@ -49,15 +54,19 @@ class Summary:
     """Posts by their `case_id`."""
     pipelines: dict[str, Pipeline] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
+    retracted: Mapping[str, RetractionCause] = field(default_factory=dict)
+    """By the alert's id."""
 
 
-def summarise(events: Iterable[Input], limit: int) -> Summary:
+def summarise(
+    events: Iterable[Input], limit: int, retracted: Mapping[str, RetractionCause]
+) -> Summary:
     """Count every event, a redelivered verdict once, and keep the `limit` that matter most."""
-    summary = Summary()
+    summary = Summary(retracted=retracted)
     seen: set[str] = set()
 
     def is_new(entry: Entry | None) -> TypeGuard[Entry]:
-        if entry is None:
+        if entry is None or (entry.verdict and retracted.get(entry.verdict.id) == "deleted"):
             summary.statuses["erased"] += 1
             return False
         if verdict := entry.verdict:
@@ -73,6 +82,18 @@ def summarise(events: Iterable[Input], limit: int) -> Summary:
 
     summary.entries = heapq.nsmallest(limit, filter(is_new, map(_entry, events)), key=Entry.rank)
     return summary
+
+
+def read_alerts(settings: KafkaSettings, since: datetime | None, limit: int) -> Summary:
+    retracted = {}
+    if settings.retractions_topic in set(settings.topics) & set(existing_topics(settings)):
+        with TopicReader(settings, settings.retractions_topic) as reader:
+            events = (event for _, event in reader.outcomes(*reader.bounds()))
+            retracted = {e.verdict_id: e.cause for e in events if isinstance(e, Retraction)}
+    with TopicReader(settings, settings.findings_topic) as reader:
+        start, end = reader.bounds()
+        messages = reader.read(reader.at(since, end) if since else start, end)
+        return summarise((Input(reader.json(m), source_of(m)) for m in messages), limit, retracted)
 
 
 def _entry(event: Input) -> Entry | None:

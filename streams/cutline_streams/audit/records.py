@@ -5,11 +5,15 @@ import sqlite3
 from datetime import datetime
 from typing import Self
 
+from pydantic import TypeAdapter
+
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.verdict import Source, Verdict
 from cutline_streams.audit.plan import Plan
-from cutline_streams.reader import OUTCOME, TopicReader
+from cutline_streams.reader import TopicReader
 from cutline_streams.settings import KafkaSettings
+
+_OUTCOME: TypeAdapter[Verdict | DeadLetter] = TypeAdapter(Verdict | DeadLetter)
 
 
 class Records:
@@ -50,4 +54,4 @@ class Records:
     def get(self, source: Source) -> Verdict | DeadLetter | None:
         query = "SELECT event FROM outcomes WHERE partition = ? AND offset = ?"
         row = self._database.execute(query, [source.partition, source.offset]).fetchone()
-        return OUTCOME.validate_json(row[0]) if row else None
+        return _OUTCOME.validate_json(row[0]) if row else None

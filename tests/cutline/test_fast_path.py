@@ -1,0 +1,33 @@
+"""The default path on this machine, held to plain transformers."""
+
+import json
+
+import numpy as np
+
+from benchmarks.baseline import Baseline
+from cutline.commands.demo import bundled_photo
+from cutline.settings import load_settings
+from cutline_models.detector import Detector
+
+CAPTIONS = {
+    "rocket": "A rocket stands on the launch pad at Cape Canaveral",
+    "cat": "A tabby cat with green eyes lies on a carpet",
+    "temple": "A pagoda overlooks the lake at the Summer Palace in Beijing",
+}
+
+
+def test_scores_and_answers_are_those_of_the_reference(cutline, tmp_path):
+    posts = [
+        {"id": f"{name}-{about}", "text": text, "images": [{"path": str(bundled_photo(name))}]}
+        for name in CAPTIONS
+        for about, text in CAPTIONS.items()
+    ]
+    (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, posts)))
+    wanted = list(Baseline(Detector(load_settings())).scan(tmp_path / "posts.jsonl"))
+    verdicts = list(cutline.scan(posts))
+    assert verdicts[0].pipeline.claim_encoder
+    ours = [verdict.bias + sum(item.weight for item in verdict.evidence) for verdict in verdicts]
+    assert np.abs(np.subtract(ours, [each.log_odds for each in wanted])).max() < 0.6
+    yes = [sum(e.answer == "yes" for e in v.evidence if e.kind != "caption") for v in verdicts]
+    reference = [sum(answer for _, answer in each.claims.values()) for each in wanted]
+    assert np.abs(np.subtract(yes, reference)).sum() <= 0.15 * sum(len(w.claims) for w in wanted)
