@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint kafka schemas rankers
+.PHONY: demo test lint kafka schemas student rankers
 
 demo: .venv/installed
 	$(BIN)/cutline demo
@@ -20,6 +20,10 @@ kafka: .venv/installed
 
 schemas: .venv/installed
 	$(BIN)/python -m cutline_schemas schemas
+
+# make student CAPTIONS=captions.txt
+student: .venv/installed
+	$(BIN)/cutline distil "$(CAPTIONS)" --out models/cutline_models/answerers/students/large.safetensors
 
 # make rankers DATA=labelled.jsonl
 TRAIN := $(BIN)/cutline train "$(DATA)" $(addprefix --method=,cosine vote paper cutline)
