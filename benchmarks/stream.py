@@ -63,6 +63,7 @@ class Run:
         print(f"worker: {pace:.2f} posts a second; {self.memory()}", flush=True)
         self.latency(live, pace / 2)
         self.soak(live, soak)
+        self.load_language_model(live[0])
         self.worker.terminate()
         self.worker.wait()
         streamed = {verdict["id"]: verdict for verdict in self.cluster.read("verdicts")}
@@ -95,6 +96,16 @@ class Run:
             self.cluster.produce(again)
             pace = len(again) / max(self.delays(again))
             print(f"{len(again)} reposts more, {pace:.0f} a second: {self.memory()}", flush=True)
+
+    def load_language_model(self, post):
+        """It loads when a caption first meets a trusted one."""
+        self.cluster.produce([{"post_id": post["id"], "decision": "upheld"}], topic="reviews")
+        time.sleep(2)
+        reworded = [{**post, "id": "reworded", "text": "Police close a road in Lyon"}]
+        self.cluster.produce(reworded)
+        print(
+            f"the first comparison: {self.delays(reworded)[0]:.1f} s; {self.memory()}", flush=True
+        )
 
     def delays(self, posts):
         """From each post's record to its verdict's, in seconds."""
