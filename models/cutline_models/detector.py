@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from cutline_models.answerers.students import find_student
+from cutline_models.answerers.student import find_student
 from cutline_models.checkpoints import Checkpoint, digest_of, label_of, locate, sampled_digest
 from cutline_models.decide import Decider
 from cutline_models.downloads import SPACY_MODEL, SPACY_VERSION, amrlib_folder, spacy_folder

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cutline_models.answerers.device import Device
 from cutline_models.answerers.siglip import Siglip
 from cutline_models.answerers.siglip_text import CLOSERS, OPENING, _pack
-from cutline_models.answerers.students import find_student
+from cutline_models.answerers.student import find_student
 from cutline_models.checkpoints import DEFAULT_BACKBONE, SMALL_BACKBONE, label_of, locate
 from cutline_models.errors import SetupError
 from tests.cutline.test_cli import run
