@@ -55,7 +55,7 @@ def candidates(database: Database, embedding: NDArray[np.float16]) -> list[int]:
     near = database.nearest(code(vector), SHORTLIST)
     rows = database.run(f"SELECT id, embedding FROM photos WHERE id IN ({marks(near)})", *near)
     others = np.frombuffer(b"".join(stored for _, stored in rows), np.int8).reshape(-1, len(vector))
-    cosines = others @ vector / np.linalg.norm(others, axis=1)
+    cosines = (others * vector).sum(1) / np.linalg.norm(others, axis=1)
     return [rows[at][0] for at in np.argsort(-cosines)[:VERIFIED] if cosines[at] > LEAST_COSINE]
 
 

@@ -16,8 +16,8 @@ from cutline_models.memory.uses import POINT, Sketch
 
 cv2.setNumThreads(1)
 
-POINTS_AGREE = 76
-"""Of 128 bits, how many more must agree than differ."""
+POINTS_DIFFER = 26
+"""Of 128 bits, how many make two points unalike."""
 LEAST_POINTS = 6
 TILE = 12
 TILES_AGREE = 0.7
@@ -68,10 +68,12 @@ def _maps(new: Sketch, known: Sketch) -> Iterator[Any]:
     if min(len(places), len(known_places)) < LEAST_POINTS:
         return
     for candidates in (descriptors, _mirrored(descriptors)):
-        similarity = candidates @ known_descriptors.T
-        best = similarity.argmax(1)
-        closest = similarity[np.arange(len(best)), best]
-        chosen = np.flatnonzero((closest == similarity.max(0)[best]) & (closest > POINTS_AGREE))
+        # Not a matrix product: the BLAS's threads would fight the model's for the cores.
+        halves = zip(candidates.view(np.uint64).T, known_descriptors.view(np.uint64).T, strict=True)
+        distances = np.add(*(np.bitwise_count(ours[:, None] ^ theirs) for ours, theirs in halves))
+        best = distances.argmin(1)
+        least = distances[np.arange(len(best)), best]
+        chosen = np.flatnonzero((least == distances.min(0)[best]) & (least < POINTS_DIFFER))
         if len(chosen) < LEAST_POINTS:
             continue
         pairs = places[chosen], known_places[best[chosen]]
@@ -87,16 +89,15 @@ def _grey(sketch: Sketch) -> Any:
 
 
 def _points(sketch: Sketch) -> tuple[Any, Any]:
-    """Their places, and their descriptors as 1 and -1."""
+    """Their places, and their descriptors."""
     points = np.frombuffer(sketch.points, POINT)
-    signs = 2 * np.unpackbits(points["bits"], 1).astype(np.float32) - 1
-    return points["place"].astype(np.float32) / 64, signs
+    return points["place"].astype(np.float32) / 64, points["bits"].copy()
 
 
 def _mirrored(descriptors: Any) -> Any:
     """Those that the mirror image would have, which spares finding its points."""
-    cells = descriptors.reshape(-1, 4, 4, 8)[:, ::-1]
-    return np.roll(cells[..., ::-1], 1, -1).reshape(-1, 128)
+    cells = np.unpackbits(descriptors, 1).reshape(-1, 4, 4, 8)[:, ::-1]
+    return np.packbits(np.roll(cells[..., ::-1], 1, -1).reshape(-1, 128), 1)
 
 
 def _compare(new: Any, known: Any, onto_known: Any) -> Overlap:
