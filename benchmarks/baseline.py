@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
-from transformers import AutoTokenizer, SiglipImageProcessorPil, SiglipModel
+from transformers import AutoTokenizer, BlipImageProcessorPil, SiglipImageProcessorPil, SiglipModel
 
 from cutline_models.answerers.device import Device
+from cutline_models.answerers.pretrained import load_pretrained
 from cutline_models.hardware import cores
 from cutline_models.stages import Answers
 
@@ -68,10 +69,20 @@ class Baseline:
         return pixels.to(self.device.place, self.device.dtype)
 
 
-@torch.inference_mode()
-def papers_recipe(answerer, queries):
-    """One `generate` for each question, on the answerer's own model."""
-    for query in queries:
-        pixels = answerer._device.pixel_values([query.square], *answerer._normalisation)
-        tokens = answerer._tokens([query.question])
-        yield answerer._model.generate(tokens.input_ids, pixels, max_new_tokens=3).cpu()
+class PapersRecipe:
+    """BLIP-VQA with one `generate` for each question."""
+
+    def __init__(self, checkpoint, device):
+        self.model, self.tokenizer = load_pretrained("BlipForQuestionAnswering", checkpoint, device)
+        self.processor = BlipImageProcessorPil()
+        self.device = device
+
+    @torch.inference_mode()
+    def answer(self, queries):
+        for query in queries:
+            pixels = self.processor(query.square, return_tensors="pt").pixel_values
+            tokens = self.tokenizer(query.question, return_tensors="pt").input_ids
+            place, dtype = self.device.place, self.device.dtype
+            yield self.model.generate(
+                tokens.to(place), pixels.to(place, dtype), max_new_tokens=3
+            ).cpu()

@@ -109,7 +109,10 @@ async def cosmos(pairs, folder):
     )
     verdicts = await scan(later, earlier)
     for verdict in verdicts:
-        verdict.basis = verdict.basis if verdict.basis != "pixels" else None
+        # News photos repeat, so a pair may also meet the caption of another.
+        own = verdict.post_id.replace("later", "earlier")
+        if verdict.basis == "pixels" or (verdict.basis and verdict.earlier_uses[0].post_id != own):
+            verdict.basis = None
     for name, conflict in (("agree", False), ("conflict", True)):
         chosen = [
             v for v, pair in zip(verdicts, pairs, strict=True) if pair["conflict"] == conflict

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 from benchmarks import workloads
-from benchmarks.baseline import Baseline, papers_recipe
+from benchmarks.baseline import Baseline, PapersRecipe
 from benchmarks.random_models import SIZES, random_models
 from cutline import Cutline
 from cutline.settings import load_settings
@@ -92,6 +92,7 @@ def compare(title, baseline, settings, posts):
 
 def answerers(baseline, name, captions, photos):
     answerer = load_answerer(locate(name), baseline.device)
+    recipe = PapersRecipe(locate(name), baseline.device)
     read = baseline.reader.read([(caption, None) for caption in captions])
     queries = [
         Query(str(number), square, claim.positive_question)
@@ -103,9 +104,9 @@ def answerers(baseline, name, captions, photos):
     def ours():
         yield from answerer.answer(queries)
 
-    list(papers_recipe(answerer, queries[:2]))
+    list(recipe.answer(queries[:2]))
     answerer.answer(queries[:2])
-    paper, batched = pace(papers_recipe(answerer, queries)), pace(ours())
+    paper, batched = pace(recipe.answer(queries)), pace(ours())
     print(
         f"BLIP-VQA, {len(queries) / len(captions):.1f} questions a photo: the paper's recipe ",
         end="",

@@ -33,10 +33,10 @@ def queries(name, side):
     return [Query(name, square, question) for question in QUESTIONS]
 
 
-def generated(answerer, query, tokens):
+def generated(answerer, query, tokens, model=None):
     """The first step of `generate`, one question at a time, as the paper ran it."""
     pixels = Device("cpu", "float32").pixel_values([query.square], *answerer._normalisation)
-    output = answerer._model.generate(
+    output = (model or answerer._model).generate(
         pixel_values=pixels,
         input_ids=torch.tensor([tokens]),
         max_new_tokens=1,
@@ -62,8 +62,10 @@ def test_blip_answers_from_the_photo_and_encodes_each_once(blip):
 
 def test_blip_agrees_with_generate(blip):
     asked = queries("cat", 384)
-    wanted = [generated(blip, query, blip._tokenizer(query.question).input_ids) for query in asked]
+    plain = transformers.BlipForQuestionAnswering.from_pretrained(locate(BLIP).folder)
+    wanted = [generated(blip, q, blip._tokenizer(q.question).input_ids, plain) for q in asked]
     assert blip.answer(asked) == pytest.approx(wanted, abs=1e-3)
+    assert load_answerer(locate(BLIP), Device()).answer(asked) == pytest.approx(wanted, abs=0.3)
 
 
 @pytest.mark.parametrize("kind", LANGUAGE_MODELS)

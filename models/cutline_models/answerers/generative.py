@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from cutline_models.answerers.device import Device
 from cutline_models.answerers.pretrained import load_pretrained
+from cutline_models.answerers.products import Linear
 from cutline_models.checkpoints import Checkpoint
 from cutline_models.stages import Query
 
@@ -62,6 +63,18 @@ class VisualAnswerer(ABC):
 class Blip(VisualAnswerer):
     architecture = "BlipForQuestionAnswering"
 
+    def __init__(self, checkpoint: Checkpoint, device: Device) -> None:
+        super().__init__(checkpoint, device)
+        for layer in self._model.text_decoder.bert.encoder.layer:
+            layer.crossattention.self.register_forward_pre_hook(
+                self._hide_padding, with_kwargs=True
+            )
+        for name, module in self._model.named_modules() if device.packs_weights else ():
+            if isinstance(module, torch.nn.Linear):
+                faster = Linear(name, module.weight.data, module.bias.data, device)
+                vars(module)["forward"] = faster
+                del module.weight
+
     def _logits(self, pixels: torch.Tensor, questions: list[str]) -> torch.Tensor:
         tokens = self._tokens(questions)
         # One photo broadcasts over all its questions, so its keys and values are computed once.
@@ -71,17 +84,16 @@ class Blip(VisualAnswerer):
             encoder_hidden_states=self._model.vision_model(pixels)[0],
         )[0]
         start = torch.full_like(tokens.input_ids[:, :1], self._model.decoder_start_token_id)
-        logits = encoded.new_empty(len(questions), self._model.config.text_config.vocab_size)
-        # transformers drops the mask in BLIP's cross-attention, so the decoder must see no padding.
-        lengths = tokens.attention_mask.sum(1)
-        for length in lengths.unique().tolist():
-            alike = lengths == length
-            logits[alike] = self._model.text_decoder(
-                input_ids=start[alike],
-                encoder_hidden_states=encoded[alike, :length],
-                use_cache=False,
-            ).logits[:, 0]
+        hidden = tokens.attention_mask[:, None, None] == 0
+        self._padding = torch.where(hidden, -torch.inf, 0).to(encoded)
+        logits: torch.Tensor = self._model.text_decoder(
+            input_ids=start, encoder_hidden_states=encoded, use_cache=False
+        ).logits[:, 0]
         return logits
+
+    def _hide_padding(self, _: object, inputs: Any, options: dict[str, Any]) -> Any:
+        """transformers drops the mask on its way to BLIP's cross-attention."""
+        return inputs, {**options, "encoder_attention_mask": self._padding}
 
 
 class Blip2(VisualAnswerer):

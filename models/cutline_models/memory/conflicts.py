@@ -9,7 +9,7 @@ from cutline_models.claims.claim import Caption
 from cutline_models.claims.context import Mention, When
 from cutline_models.memory.differences import Account, Ground, differences, share_a_name
 from cutline_models.memory.uses import Comparison, Use
-from cutline_models.memory.wording import likeness, repeats, spoken, stems, stories
+from cutline_models.memory.wording import likeness, repeats, share_a_tag, spoken, stems, stories
 
 RULES = 1
 """Goes up when a change to these rules moves scores."""
@@ -130,9 +130,10 @@ def _contradicted(post: Account, earlier: Comparison, checkable: list[float]) ->
     log_odds -= sum(2 + 2 * (1 - each) for each in checkable if each < 1)
     if not {"country", "time"} & set(grounds):
         log_odds -= 0.6 * max(0, 7 - len(stems(old.text)))  # A short caption rules out little.
-        if share_a_name(post, old):
+        tagged = share_a_tag(post.text, old.text)
+        if tagged or share_a_name(post, old):
             # While a story runs, each post tells another part of it.
-            running = post.day and old.day and abs(post.day - old.day) <= NEWS_CYCLE
+            running = abs(post.day - old.day) <= NEWS_CYCLE if post.day and old.day else tagged
             log_odds -= 3.5 if running else 1
     if log_odds > LEAST_CONFLICT:
         ground = max(grounds, key=GROUNDS.__getitem__, default=None)

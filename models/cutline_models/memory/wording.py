@@ -48,6 +48,19 @@ def likeness(one: str, other: str) -> float:
     return len(stems(one) & stems(other)) / max(len(stems(one) | stems(other)), 1)
 
 
+def share_a_tag(one: str, other: str) -> bool:
+    """Whether a hashtag of either stands in the other, as a tag or as words.
+
+    >>> share_a_tag("Cabs afloat #HurricaneSandy", "After hurricane Sandy"), share_a_tag("#a1", "b")
+    (True, False)
+    """
+    return any(
+        stems(tag) and stems(tag) <= stems(text)
+        for tagged, text in ((one, other), (other, one))
+        for tag in re.findall(r"#\w+", tagged[:_LONGEST])
+    )
+
+
 def stories(texts: Sequence[str]) -> list[int]:
     """The places of captions that each say something, and share no word with one another.
 
