@@ -164,7 +164,7 @@ def test_a_platforms_stream_goes_through_send_the_worker_and_replay(cluster, tmp
     assert cluster.run("send", tmp_path / "events.jsonl").returncode == 0
     cluster.caught_up()
     assert [cluster.count(name) for name in ("posts", "verdicts", "dead_letters")] == [3, 1, 0]
-    assert json.loads(cluster.run("replay").stdout)["status"] == "same"
+    assert json.loads(cluster.run("replay").stdout)["status"] == "erased"
 
 
 def test_alerts_reach_osprey_and_dsa_topics_with_their_trace_headers(cluster):
