@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cutline_models.answerers.cache import RecentCache
 from cutline_models.claims.claim import Caption
 from cutline_models.claims.reader import CaptionReader
 from cutline_models.errors import BadInput
@@ -18,12 +19,21 @@ class Preparer:
         self._sides = sides
         self._max_pixels = max_pixels
         self._sketching = sketching
+        self._recent: RecentCache[Caption] = RecentCache(2048)
 
     def __call__(self, uploads: Sequence[Upload]) -> list[Prepared | BadInput]:
         # Most of a platform's posts have no photo, and their text is not worth parsing.
         texts = [("" if upload.files == [] else upload.text, upload.lang) for upload in uploads]
-        captions = self._reader.read(texts)
+        captions = self._captions(texts)
         return [self._with_photos(*each) for each in zip(captions, uploads, strict=True)]
+
+    def _captions(self, texts: list[tuple[str, str | None]]) -> list[Caption]:
+        """A repost's caption is parsed once. A long one is not kept, to bound the memory."""
+        known = {text: caption for text in texts if (caption := self._recent.get(repr(text)))}
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        known.update(zip(new, self._reader.read(new), strict=True))
+        self._recent.update({repr(text): known[text] for text in new if len(text[0]) < 1000})
+        return [known[text] for text in texts]
 
     def _with_photos(self, caption: Caption, upload: Upload) -> Prepared | BadInput:
         prepared = Prepared(caption, {})

@@ -5,12 +5,13 @@ import sqlite3
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Input = TypeVar("Input")
+Value = TypeVar("Value")
 Result = NDArray[Any]
 
 
@@ -34,19 +35,19 @@ def cached(
     return results
 
 
-class RecentCache:
+class RecentCache(Generic[Value]):
     """In memory, forgetting what was used least recently."""
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._results: OrderedDict[str, Result] = OrderedDict()
+        self._results: OrderedDict[str, Value] = OrderedDict()
 
-    def get(self, key: str) -> Result | None:
+    def get(self, key: str) -> Value | None:
         if key in self._results:
             self._results.move_to_end(key)
         return self._results.get(key)
 
-    def update(self, results: dict[str, Result]) -> None:
+    def update(self, results: dict[str, Value]) -> None:
         self._results.update(results)
         while len(self._results) > self._size:
             self._results.popitem(last=False)
