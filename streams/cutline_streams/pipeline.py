@@ -38,6 +38,9 @@ from cutline_streams.turns import Turn, Turns
 
 Outcome = Verdict | DeadLetter | NotAPost | Literal["erased"]
 
+LIVE_PATIENCE = 0.03
+"""Seconds for which a post off a topic keeps its turn while it is fetched, and holds others up."""
+
 
 @dataclass(frozen=True)
 class Fetched:
@@ -144,8 +147,9 @@ class Pipeline:
         self, post: Post, folder: Path | None, stored: Sequence[str]
     ) -> AsyncIterator[tuple[Fetched, Turn]]:
         """Posts reach the memory in the order that they came, but none waits for a slow host."""
+        patience = PARK_AFTER if self._mode == "run" else LIVE_PATIENCE
         with self._turns.take() as turn:
-            timer = asyncio.get_running_loop().call_later(PARK_AFTER, turn.leave)
+            timer = asyncio.get_running_loop().call_later(patience, turn.leave)
             try:
                 fetched = await self.fetch(post, folder, stored)
             finally:

@@ -33,8 +33,8 @@ class Embedded:
                 check_same_thread=False,
                 uri=True,
             )
-            for setting in () if read_only else ("page_size = 16384", "journal_mode = WAL"):
-                self.run(f"PRAGMA {setting}")
+            if not read_only:
+                self.run("PRAGMA journal_mode = WAL")
             for setting in (
                 "foreign_keys = ON",
                 "secure_delete = ON",
