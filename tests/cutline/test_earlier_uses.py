@@ -81,6 +81,7 @@ def test_another_story_is_a_conflict(remembering, name, text):
         ("temple", "A pagoda above a lake in China"),
         ("cat", "A tabby cat with green eyes"),
         ("cat", f"Fake: {LIE}"),
+        ("cat", f"Wrong: {LIE}"),
     ],
 )
 def test_rewording_reactions_anniversaries_and_debunks_are_no_conflict(remembering, name, text):

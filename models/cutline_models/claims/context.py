@@ -23,7 +23,8 @@ _DEBUNK = re.compile(
     r"|\bold (?:photo|pic|image)|\b(?:photo|picture|pic|image|this) is (?:old|actually|really)\b"
     r"|(?:\bnot|n't) (?:actually |really )?(?:show|from|taken|real|recent|true|a (?:photo|pic))"
     r"|\b(?:this|that|it)(?: is|'s| was) ?n[o']t (?!(?:a )?(?:fake|joke|movie|photoshop|hoax))"
-    r"|\bnothing to do with\b|^no, |\bstop (?:sharing|spreading|posting)\b",
+    r"|\bnothing to do with\b|\bstop (?:sharing|spreading|posting)\b"
+    r"|^(?:no,|(?:nope|wrong|lies?|untrue)[,:.!]) ",
     re.IGNORECASE,
 )
 _LOOKING_BACK = re.compile(
