@@ -60,7 +60,7 @@ def scanned(cutline, broker, tmp_path_factory):
 
 def test_hostile_text_stays_text(visit, scanned):
     page = visit(scanned)
-    card = page.locator(".case", has_text="Floods hit")
+    card = page.locator(".case:has(blockquote:has-text('Floods hit'))")
     assert card.locator("blockquote").text_content() == HOSTILE
     assert 'p2"><b>' in card.locator("footer").text_content()
     assert page.locator("a").evaluate_all("links => links.map(a => a.href)") == [
