@@ -11,8 +11,10 @@ import structlog
 
 from cutline_models.errors import BadInput, SetupError
 from cutline_models.memory.recall import Sighting, is_known, recall
+from cutline_models.memory.uses import Origin
 from cutline_models.stages import Upload
 from cutline_schemas.dead_letter import DeadLetter
+from cutline_schemas.post import Post
 from cutline_schemas.verdict import JudgedPost
 from cutline_streams.files import read_posts
 from cutline_streams.inputs import Input, read_label, read_post
@@ -31,34 +33,31 @@ def import_posts(
     if not store:
         raise SetupError("An archive needs the photo memory, which --no-memory turns off")
 
-    async def add(event: Input) -> Imported:
-        fields = event.fields(pipeline.settings.max_post_bytes)
-        post, false = read_post(fields), read_label(fields, "consistent")
+    async def add(post: Post, origin: Origin, folder: Path | None) -> Imported:
         if not post.public:
             return "not_public"
-        try:
-            fetched = await pipeline.fetch(post, event.folder)
-            judged = JudgedPost.of(post, fetched.photos)
-            sighting = Sighting(
-                post.id, judged, True, post.timestamp, {}, "upheld" if false else "archive"
-            )
-            if await store.run(is_known, sighting):
-                return "known"
-            with pipeline.load.holding(photo_bytes=sum(map(len, fetched.files))):
-                prepared = await pipeline.stages.prepare(Upload("", None, fetched.files))
-            seen = prepared.seen(await pipeline.stages.encode(prepared))
-        except BadInput as error:
-            raise BadInput(error.cause, error.message, post.id) from None
+        fetched = await pipeline.fetch(post, folder)
+        judged = JudgedPost.of(post, fetched.photos)
+        sighting = Sighting(post.id, judged, True, post.timestamp, {}, origin)
+        if await store.run(is_known, sighting):
+            return "known"
+        with pipeline.load.holding(photo_bytes=sum(map(len, fetched.files))):
+            prepared = await pipeline.stages.prepare(Upload("", None, fetched.files))
+        seen = prepared.seen(await pipeline.stages.encode(prepared))
         if all(each.sketch.graphic for each in seen.values()):
             return "no_photo"
         recollection = await store.run(recall, replace(sighting, photos=seen))
         return "erased" if recollection.erased else "added"
 
     async def outcome(event: Input) -> Imported | DeadLetter:
+        post = None
         try:
-            return await add(event)
+            fields = event.fields(pipeline.settings.max_post_bytes)
+            post = read_post(fields)
+            origin: Origin = "upheld" if read_label(fields, "consistent") else "archive"
+            return await add(post, origin, event.folder)
         except BadInput as error:
-            return event.dead_letter(error)
+            return event.dead_letter(error, post and post.id)
 
     return pipeline.load.in_order(events, outcome)
 
