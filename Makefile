@@ -23,11 +23,11 @@ schemas: .venv/installed
 
 # make student CAPTIONS=captions.txt
 student: .venv/installed
-	$(BIN)/cutline distil "$(CAPTIONS)" --out models/cutline_models/answerers/students/large.safetensors
+	$(BIN)/cutline distil "$(CAPTIONS)" --out models/cutline_models/pixels/claim_encoders/large.safetensors
 
 # make rankers DATA=labelled.jsonl
 TRAIN := $(BIN)/cutline train "$(DATA)" $(addprefix --method=,cosine vote paper cutline)
-WEIGHTS := models/cutline_models/ranker/weights
+WEIGHTS := models/cutline_models/pixels/ranker/weights
 rankers: .venv/installed
 	$(TRAIN) --out "$(WEIGHTS)/large/{method}.safetensors"
 	$(TRAIN) --out "$(WEIGHTS)/base/{method}.safetensors" --backbone google/siglip2-base-patch16-224

@@ -8,10 +8,10 @@ import torch
 from PIL import Image
 from transformers import AutoTokenizer, BlipImageProcessorPil, SiglipImageProcessorPil, SiglipModel
 
-from cutline_models.answerers.device import Device
-from cutline_models.answerers.pretrained import load_pretrained
-from cutline_models.hardware import cores
-from cutline_models.stages import Answers
+from cutline_models.messages import Answers
+from cutline_models.runtime.device import Device
+from cutline_models.runtime.hardware import cores
+from cutline_models.runtime.pretrained import load_pretrained
 
 
 class Baseline:
@@ -24,7 +24,7 @@ class Baseline:
         self.device = Device(detector.settings.device)
         folder, side = detector.backbone.folder, detector.backbone.side
         self.model = SiglipModel.from_pretrained(folder, dtype=self.device.dtype)
-        self.model.to(self.device.place).eval()
+        self.model.to(self.device.target).eval()
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         self.processor = SiglipImageProcessorPil(size={"height": side, "width": side}, resample=2)
         self.reader, self.ranker = detector.reader(), detector.ranker
@@ -49,7 +49,7 @@ class Baseline:
         for pixels, tokens, captions in torch.utils.data.DataLoader(
             posts, self.batch_size, collate_fn=self.prepare, num_workers=workers
         ):
-            output = self.model(tokens.to(self.device.place), self.put(pixels))
+            output = self.model(tokens.to(self.device.target), self.put(pixels))
             photos, texts = (
                 e.half().cpu().numpy() for e in (output.image_embeds, output.text_embeds)
             )
@@ -66,7 +66,7 @@ class Baseline:
             yield from self.model.vision_model(pixels).pooler_output.cpu()
 
     def put(self, pixels):
-        return pixels.to(self.device.place, self.device.dtype)
+        return pixels.to(self.device.target, self.device.dtype)
 
 
 class PapersRecipe:
@@ -82,7 +82,7 @@ class PapersRecipe:
         for query in queries:
             pixels = self.processor(query.square, return_tensors="pt").pixel_values
             tokens = self.tokenizer(query.question, return_tensors="pt").input_ids
-            place, dtype = self.device.place, self.device.dtype
+            place, dtype = self.device.target, self.device.dtype
             yield self.model.generate(
                 tokens.to(place), pixels.to(place, dtype), max_new_tokens=3
             ).cpu()

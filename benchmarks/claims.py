@@ -18,7 +18,7 @@ from cutline_models.claims.graph import Amr
 from cutline_models.claims.spacy_parser import SpacyParser
 from cutline_models.claims.statements import statements
 from cutline_models.claims.syntax import Syntax
-from cutline_models.downloads import default_cache
+from cutline_models.runtime.downloads import default_cache
 
 KINDS = ["object", "spatial_temporal", "activity", "relation", "attribute", "all"]
 

@@ -15,10 +15,10 @@ from pathlib import Path
 from PIL import Image
 
 from benchmarks.cached import CachedDetector
-from cutline_models.memory import album
-from cutline_models.memory.database import admit, connect
+from cutline_models.memory import photo_index
+from cutline_models.memory.opening import admit, connect
+from cutline_models.messages import Upload
 from cutline_models.settings import DetectorSettings
-from cutline_models.stages import Upload
 from tests.support import edits
 
 
@@ -43,10 +43,10 @@ def main():
             matches, spent = [], 0
             for file in files:
                 seen, started = see(file.read_bytes()), time.process_time()
-                copies = album.find(database, seen) if seen else []
+                copies = photo_index.find(database, seen) if seen else []
                 matches += [(file, options.folder / copy.name) for copy in copies[:1]]
                 if seen and not seen.sketch.graphic:
-                    album.add(database, seen, file.name)
+                    photo_index.add(database, seen, file.name)
                 spent += time.process_time() - started
             print(
                 f"{len(matches)} of {len(files)} photos match an earlier one: see {options.sheet}"
@@ -58,7 +58,7 @@ def main():
                 for file in chance.sample(files, options.each):
                     seen = see(edits.jpeg(edit(Image.open(file).convert("RGB"), chance)))
                     found += bool(seen) and file.name in [
-                        c.name for c in album.find(database, seen)
+                        c.name for c in photo_index.find(database, seen)
                     ]
                 print(f"{edit.__name__}: {found} of {options.each} found again", flush=True)
 

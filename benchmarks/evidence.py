@@ -20,18 +20,18 @@ from PIL import Image
 from cutline.logs import default_logging
 from cutline.settings import load_settings
 from cutline_models.detector import Detector
-from cutline_models.ranker import rivals
-from cutline_models.ranker.terms import KINDS, support, whole
-from cutline_models.regions import REGIONS
+from cutline_models.pixels.ranker import rivals
+from cutline_models.pixels.ranker.terms import KINDS, support, whole
+from cutline_models.pixels.regions import REGIONS
 from cutline_schemas.post import Post
-from cutline_streams.pipeline import Pipeline
+from cutline_streams.pipeline.runner import Runner
 from tests.support.photos import saved
 
 
 class Bench:
-    def __init__(self, pipeline):
-        self.pipeline = pipeline
-        self.ranker = pipeline.detector.load_ranker()
+    def __init__(self, runner):
+        self.pipeline = runner
+        self.ranker = runner.detector.load_ranker()
 
     async def answers(self, posts):
         """Each post is a text and a list of files."""
@@ -60,8 +60,8 @@ async def main(options):
     settings, choices = load_settings(), random.Random(0)
     honest, false = read(options.news, "consistent"), read(options.news, "out_of_context")
     photos = [files[0] for _, files in honest]
-    async with Pipeline(Detector(settings, training=True), settings) as pipeline:
-        bench = Bench(pipeline)
+    async with Runner(Detector(settings, training=True), settings) as runner:
+        bench = Bench(runner)
         for size in (1, 3, 20):
             albums = [
                 [(text, files + choices.sample(photos, size - 1)) for text, files in side[:500]]

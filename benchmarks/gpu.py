@@ -18,13 +18,13 @@ import torch
 
 from benchmarks.random_models import SIZES, caption, random_models
 from cutline_models import probes
-from cutline_models.answerers.device import Device
-from cutline_models.answerers.generative import load_answerer
-from cutline_models.answerers.siglip import Siglip
-from cutline_models.checkpoints import locate
 from cutline_models.detector import Detector
+from cutline_models.messages import Query
+from cutline_models.pixels.generative import load_answerer
+from cutline_models.pixels.siglip import Siglip
+from cutline_models.runtime.checkpoints import locate
+from cutline_models.runtime.device import Device
 from cutline_models.settings import DetectorSettings
-from cutline_models.stages import Query
 
 
 def main():

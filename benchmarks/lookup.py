@@ -17,11 +17,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from cutline_models.memory import album
-from cutline_models.memory.database import admit, connect
+from cutline_models.copies.messages import Seen, Sketch
+from cutline_models.memory import photo_index
+from cutline_models.memory.opening import admit, connect
 from cutline_models.memory.postgres import INDEX
 from cutline_models.memory.recall import Sighting, recall
-from cutline_models.memory.uses import Seen, Sketch
 from cutline_schemas.verdict import JudgedPost, Photo
 from tests.support.postgres import Postgres
 
@@ -95,7 +95,7 @@ def fill(database, count, is_postgres):
         rounded = np.round(127 * batch / np.abs(batch).max(1, keepdims=True)).astype(np.int8)
         sketch = b"" if is_postgres else bytes(JPEG_BYTES + POINTS_BYTES)
         rows = [
-            (database.code(album.code(vector)), stored.tobytes(), sketch)
+            (database.code(photo_index.code(vector)), stored.tobytes(), sketch)
             for vector, stored in zip(batch, rounded, strict=True)
         ]
         with database.transaction():
@@ -120,14 +120,14 @@ def fill(database, count, is_postgres):
 def look_up(database, queries, is_postgres):
     tracemalloc.start()
     with database.transaction():
-        album.candidates(database, queries[0][1])
+        photo_index.candidates(database, queries[0][1])
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     times, found = [], 0
     for wanted, vector in queries:
         started = time.perf_counter()
         with database.transaction():
-            nearest = album.candidates(database, vector)
+            nearest = photo_index.candidates(database, vector)
         times.append(1000 * (time.perf_counter() - started))
         found += wanted in nearest
     middle, worst = np.percentile(times, [50, 99])

@@ -21,9 +21,9 @@ from PIL import Image
 from benchmarks.cached import CachedDetector
 from cutline.logs import default_logging
 from cutline.settings import load_settings
-from cutline_streams.archive import load_archive
-from cutline_streams.inputs import Input
-from cutline_streams.pipeline import Pipeline
+from cutline_streams.formats.inputs import Input
+from cutline_streams.pipeline.runner import Runner
+from cutline_streams.sources.archive import load_archive
 from tests.support import edits
 
 
@@ -36,13 +36,13 @@ def read(path):
 
 async def scan(posts, archive=()):
     settings = load_settings()
-    async with Pipeline(CachedDetector(settings), settings) as pipeline:
+    async with Runner(CachedDetector(settings), settings) as runner:
         with tempfile.NamedTemporaryFile("w") as file:
             file.writelines(json.dumps(post) + "\n" for post in archive)
             file.flush()
-            await load_archive(pipeline, Path(file.name))
+            await load_archive(runner, Path(file.name))
         events = (Input(json.dumps(post).encode(), folder=Path()) for post in posts)
-        return [verdict async for verdict in pipeline.load.in_order(events, pipeline.judge)]
+        return [verdict async for verdict in runner.load.in_order(events, runner.judge)]
 
 
 def report(name, verdicts):

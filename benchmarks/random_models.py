@@ -9,12 +9,12 @@ from PIL import Image
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from cutline_models.answerers.device import Device
-from cutline_models.answerers.siglip_text import TextTower
-from cutline_models.answerers.tower import Weights
-from cutline_models.checkpoints import locate
 from cutline_models.detector import Detector
-from cutline_models.ranker.ranker import SHIPPED, Ranker
+from cutline_models.pixels.ranker.ranker import SHIPPED, Ranker
+from cutline_models.pixels.siglip_text import TextTower
+from cutline_models.pixels.tower import Weights
+from cutline_models.runtime.checkpoints import locate
+from cutline_models.runtime.device import Device
 from cutline_models.settings import DetectorSettings
 from cutline_models.training.distillation import RANK
 

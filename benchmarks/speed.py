@@ -19,11 +19,11 @@ from benchmarks.baseline import Baseline, PapersRecipe
 from benchmarks.random_models import SIZES, random_models
 from cutline import Cutline
 from cutline.settings import load_settings
-from cutline_models.answerers.generative import load_answerer
-from cutline_models.checkpoints import locate
 from cutline_models.detector import Detector
-from cutline_models.photos import squares
-from cutline_models.stages import Query
+from cutline_models.messages import Query
+from cutline_models.pixels.decoding import squares
+from cutline_models.pixels.generative import load_answerer
+from cutline_models.runtime.checkpoints import locate
 from cutline_streams import metrics
 
 STAGES = ("prepare", "encode", "recall", "decide")

@@ -16,10 +16,10 @@ from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.post import Post
 from cutline_schemas.verdict import Verdict
-from cutline_streams.archive import load_archive
-from cutline_streams.files import image_field, read_posts
-from cutline_streams.inputs import Input, read_post
-from cutline_streams.pipeline import Pipeline
+from cutline_streams.formats.files import image_field, read_posts
+from cutline_streams.formats.inputs import Input, read_post
+from cutline_streams.pipeline.runner import Runner
+from cutline_streams.sources.archive import load_archive
 
 __all__ = ["BadInput", "Cutline", "DeadLetter", "Post", "SetupError", "Verdict"]
 
@@ -38,15 +38,15 @@ class Cutline:
     def __init__(self, **settings: Any) -> None:
         default_logging()
         loaded = load_settings(**settings)
-        self._pipeline = Pipeline(Detector(loaded), loaded)
+        self._runner = Runner(Detector(loaded), loaded)
         # A loop of its own lets this work in a notebook, or beside the caller's own loop.
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         try:
-            self._wait(self._pipeline.__aenter__())
+            self._wait(self._runner.__aenter__())
             if loaded.archive:
-                self._wait(load_archive(self._pipeline, loaded.archive))
+                self._wait(load_archive(self._runner, loaded.archive))
         except BaseException:
             self.close()
             raise
@@ -67,7 +67,7 @@ class Cutline:
             for each in photos
         ]
         post = read_post({"id": "check", "text": caption, "lang": lang, "images": images})
-        return self._wait(self._pipeline.verdict(post, Input(b"", folder=Path()), remember=False))
+        return self._wait(self._runner.verdict(post, Input(b"", folder=Path()), remember=False))
 
     def scan(
         self, posts: str | os.PathLike[str] | Iterable[Post | Mapping[str, Any]]
@@ -79,7 +79,7 @@ class Cutline:
         events = (
             read_posts(Path(posts)) if isinstance(posts, str | os.PathLike) else map(_event, posts)
         )
-        outcomes = self._pipeline.load.in_order(events, self._pipeline.judge)
+        outcomes = self._runner.load.in_order(events, self._runner.judge)
         try:
             while outcome := self._wait(anext(outcomes, None)):
                 if isinstance(outcome, Verdict | DeadLetter):
@@ -94,7 +94,7 @@ class Cutline:
             for task in others:
                 task.cancel()
             await asyncio.gather(*others, return_exceptions=True)
-            await self._pipeline.__aexit__()
+            await self._runner.__aexit__()
 
         if self._thread.is_alive():
             self._wait(stop())

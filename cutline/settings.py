@@ -7,7 +7,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings
-from cutline_streams.settings import ArchiveSettings, WorkerSettings
+from cutline_streams.sources.settings import ArchiveSettings
+from cutline_streams.worker.settings import WorkerSettings
 
 
 class LogSettings(BaseModel):

@@ -5,7 +5,7 @@ from cutline import Cutline
 from cutline_models.claims.reader import CaptionReader
 from cutline_models.claims.spacy_parser import SpacyParser
 from cutline_models.claims.syntax import Syntax
-from cutline_models.downloads import default_cache
+from cutline_models.runtime.downloads import default_cache
 from tests.support.broker import Broker
 from tests.support.cluster import Cluster
 from tests.support.image_host import ImageHost

@@ -17,7 +17,10 @@ from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings
 from cutline_schemas.dead_letter import Cause
 from cutline_schemas.replay_result import Status
-from cutline_streams.settings import FetchSettings, FormatSettings, KafkaSettings, PipelineSettings
+from cutline_streams.fetch.settings import FetchSettings
+from cutline_streams.formats.settings import FormatSettings
+from cutline_streams.kafka.settings import KafkaSettings
+from cutline_streams.pipeline.settings import PipelineSettings
 
 
 def _offsets(text: str) -> tuple[int, tuple[int, int | None]]:
@@ -55,10 +58,10 @@ async def replay(
 
     from cutline_models.detector import Detector
     from cutline_streams.audit import plan as plans
+    from cutline_streams.audit.pipelines import restore_pipeline
     from cutline_streams.audit.replay import replay as run
-    from cutline_streams.pipeline import Pipeline
-    from cutline_streams.reader import TopicReader
-    from cutline_streams.registry import restore_pipeline
+    from cutline_streams.kafka.reader import TopicReader
+    from cutline_streams.pipeline.runner import Runner
 
     log = structlog.get_logger()
     if len(dict(offsets)) < len(offsets):
@@ -76,12 +79,12 @@ async def replay(
         plan, statuses, seen = plans.resume(plan, out, reader) if out else (plan, Counter(), set())
     for gap in plan.gaps:
         log.warning(gap)
-    async with Pipeline(detector, settings, mode="audit") as pipeline:
+    async with Runner(detector, settings, mode="audit") as runner:
         with (
             out.open("ab") if out else nullcontext(sys.stdout.buffer) as file,
             progress("replaying") as step,
         ):
-            async for result in run(pipeline, settings, plan):
+            async for result in run(runner, settings, plan):
                 file.write(json_line(result))
                 file.flush()
                 statuses[result.status] += 1
@@ -152,10 +155,10 @@ async def report(
 
     RESULTS is the output of a scan or a replay. Without it, the alerts topic is read.
     """
-    from cutline_streams.audit.cases import read_alerts, summarise
-    from cutline_streams.audit.page import render
-    from cutline_streams.audit.thumbnails import add_thumbnails
-    from cutline_streams.files import read_posts
+    from cutline_streams.desk.report import render
+    from cutline_streams.desk.summary import read_alerts, summarise
+    from cutline_streams.desk.thumbnails import add_thumbnails
+    from cutline_streams.formats.files import read_posts
 
     if results:
         summary = summarise(read_posts(results), limit, {})
@@ -171,7 +174,7 @@ async def report(
 @click.argument("fingerprint", required=False)
 def pipelines(settings: Settings, fingerprint: str | None) -> None:
     """List the pipelines that workers have run, or the one with FINGERPRINT."""
-    from cutline_streams.registry import find_pipeline, recorded_pipelines
+    from cutline_streams.audit.pipelines import find_pipeline, recorded_pipelines
 
     records = (
         [find_pipeline(settings, fingerprint)]

@@ -16,7 +16,7 @@ from cutline.settings import Settings
 from cutline.terminal import show
 from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings
-from cutline_streams.settings import WorkerSettings
+from cutline_streams.worker.settings import WorkerSettings
 
 _PHOTOS = {
     "rocket": ("skimage", "data/rocket.jpg"),
@@ -59,13 +59,13 @@ async def demo(settings: Settings) -> None:
     import asyncio
 
     from cutline_models.detector import Detector
-    from cutline_streams.inputs import Input
-    from cutline_streams.pipeline import Pipeline
-    from cutline_streams.publisher import Publisher
-    from cutline_streams.reader import Output, TopicReader
-    from cutline_streams.sender import send
+    from cutline_streams.formats.inputs import Input
+    from cutline_streams.kafka.publisher import Publisher
+    from cutline_streams.kafka.reader import Output, TopicReader
+    from cutline_streams.pipeline.runner import Runner
+    from cutline_streams.platforms.sender import send
     from cutline_streams.threads import from_thread
-    from cutline_streams.worker import Worker
+    from cutline_streams.worker.agent import Worker
 
     posts = [
         {"id": f"{number}-{photo}", "text": text, "images": [{"path": str(bundled_photo(photo))}]}
@@ -93,7 +93,7 @@ async def demo(settings: Settings) -> None:
             async for letter in send(events, publisher, kafka):
                 if letter:
                     raise SetupError(f"A post of the demo was not sent: {letter.message}")
-        service = Worker(Pipeline(Detector(settings), kafka, mode="live"), kafka, archive)
+        service = Worker(Runner(Detector(settings), kafka, mode="live"), kafka, archive)
         verdicts, _ = await asyncio.gather(all_judged(), service.run())
         alerts = {alert.post_id for alert in published(kafka.alerts_topic, False)}
     for heading, wanted in (("Let through", False), ("On the alerts topic", True)):

@@ -9,12 +9,9 @@ from cutline.commands.base import FILE, command
 from cutline.settings import Settings
 from cutline.terminal import print_json, progress, show
 from cutline_models.settings import DetectorSettings
-from cutline_streams.settings import (
-    ArchiveSettings,
-    FetchSettings,
-    MemorySettings,
-    PipelineSettings,
-)
+from cutline_streams.fetch.settings import FetchSettings
+from cutline_streams.pipeline.settings import MemorySettings, PipelineSettings
+from cutline_streams.sources.settings import ArchiveSettings
 
 
 @command(DetectorSettings, FetchSettings, ArchiveSettings, MemorySettings)
@@ -27,7 +24,7 @@ def check(settings: Settings, images: tuple[str, ...], caption: str, as_json: bo
     IMAGE is a file or a URL. Several of them are one post's album.
     """
     from cutline.api import Cutline
-    from cutline_streams.files import image_field
+    from cutline_streams.formats.files import image_field
 
     for image in images:
         if image_field(image) == "path" and not Path(image).is_file():
@@ -49,16 +46,16 @@ async def scan(settings: Settings, posts: Path) -> None:
     standard output, in order: its verdict, or its dead letter.
     """
     from cutline_models.detector import Detector
-    from cutline_streams.archive import load_archive
-    from cutline_streams.files import read_posts
-    from cutline_streams.pipeline import Pipeline
+    from cutline_streams.formats.files import read_posts
+    from cutline_streams.pipeline.runner import Runner
+    from cutline_streams.sources.archive import load_archive
 
     events = read_posts(posts)
-    async with Pipeline(Detector(settings), settings) as pipeline:
+    async with Runner(Detector(settings), settings) as runner:
         if settings.archive:
-            await load_archive(pipeline, settings.archive)
+            await load_archive(runner, settings.archive)
         with progress("scanning") as step:
-            async for outcome in pipeline.load.in_order(events, pipeline.judge):
+            async for outcome in runner.load.in_order(events, runner.judge):
                 if isinstance(outcome, BaseModel):
                     print_json(outcome)
                 step()

@@ -13,10 +13,11 @@ from cutline.settings import Settings
 from cutline.terminal import print_json, progress
 from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings
-from cutline_streams.settings import MemorySettings, PipelineSettings, StoreSettings
+from cutline_streams.fetch.settings import StoreSettings
+from cutline_streams.pipeline.settings import MemorySettings, PipelineSettings
 
 if TYPE_CHECKING:
-    from cutline_streams.store import Store
+    from cutline_streams.pipeline.store import Store
 
 
 @command(DetectorSettings, PipelineSettings)
@@ -30,15 +31,15 @@ async def import_(settings: Settings, posts: Path) -> int:
     import structlog
 
     from cutline_models.detector import Detector
-    from cutline_streams.archive import import_posts
-    from cutline_streams.files import read_posts
-    from cutline_streams.pipeline import Pipeline
+    from cutline_streams.formats.files import read_posts
+    from cutline_streams.pipeline.runner import Runner
+    from cutline_streams.sources.archive import import_posts
 
     counts: Counter[str] = Counter()
     events = read_posts(posts)
-    async with Pipeline(Detector(settings), settings, mode="import") as pipeline:
+    async with Runner(Detector(settings), settings, mode="import") as runner:
         with progress("importing") as step:
-            async for outcome in import_posts(pipeline, events):
+            async for outcome in import_posts(runner, events):
                 if not isinstance(outcome, str):
                     print_json(outcome)
                 counts[outcome if isinstance(outcome, str) else "unreadable"] += 1
@@ -60,8 +61,8 @@ async def forget(settings: Settings, posts: list[str], authors: list[str]) -> No
     """
     import time
 
-    from cutline_streams.memory import Memory
-    from cutline_streams.photo_store import PhotoStore
+    from cutline_streams.fetch.photo_store import PhotoStore
+    from cutline_streams.pipeline.memory import Memory
 
     if not (posts or authors):
         raise SetupError("Name what to forget with --post or --author")
@@ -82,8 +83,8 @@ async def stats(settings: Settings) -> None:
 
 @asynccontextmanager
 async def _existing(settings: Settings, read_only: bool) -> AsyncIterator["Store"]:
-    from cutline_models.memory.database import connect
-    from cutline_streams.store import Store
+    from cutline_models.memory.opening import connect
+    from cutline_streams.pipeline.store import Store
 
     async with Store(connect(settings.memory_location, read_only=read_only)) as store:
         if not await store.open(None):

@@ -7,7 +7,8 @@ from cutline.settings import Settings
 from cutline.terminal import plain
 from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings, ModelSettings
-from cutline_streams.settings import KafkaSettings, TopicSettings, WorkerSettings
+from cutline_streams.kafka.settings import KafkaSettings, TopicSettings
+from cutline_streams.worker.settings import WorkerSettings
 
 
 @command(ModelSettings)
@@ -25,8 +26,8 @@ def models(settings: Settings) -> None:
 @command(KafkaSettings, TopicSettings)
 def topics(settings: Settings) -> None:
     """Create the topics that are missing."""
-    from cutline_streams.kafka import existing_topics
-    from cutline_streams.topics import ensure_topics, refuse_compacted_outputs
+    from cutline_streams.kafka.client import existing_topics
+    from cutline_streams.kafka.topics import ensure_topics, refuse_compacted_outputs
 
     found = len(existing_topics(settings).get(settings.posts_topic, range(settings.partitions)))
     if "partitions" in settings.model_fields_set and found < settings.partitions:
@@ -45,7 +46,7 @@ async def doctor(settings: Settings) -> int:
     The exit status is 1 if a check failed.
     """
     from cutline_models.detector import Detector
-    from cutline_streams.doctor import examine
+    from cutline_streams.worker.doctor import examine
 
     colours = {"ok": "green", "warning": "yellow", "FAILED": "red"}
     failed = False

@@ -10,7 +10,8 @@ from cutline.commands.base import FILE, command, time
 from cutline.settings import Settings
 from cutline.terminal import print_json, progress, show
 from cutline_models.settings import DetectorSettings
-from cutline_streams.settings import KafkaSettings, TopicSettings, WorkerSettings
+from cutline_streams.kafka.settings import KafkaSettings, TopicSettings
+from cutline_streams.worker.settings import WorkerSettings
 
 
 @command(KafkaSettings, WorkerSettings, DetectorSettings)
@@ -23,15 +24,15 @@ async def worker(settings: Settings) -> None:
     import signal
 
     from cutline_models.detector import Detector
-    from cutline_streams.kafka import existing_topics
-    from cutline_streams.pipeline import Pipeline
-    from cutline_streams.topics import refuse_compacted_outputs
-    from cutline_streams.worker import Worker
+    from cutline_streams.kafka.client import existing_topics
+    from cutline_streams.kafka.topics import refuse_compacted_outputs
+    from cutline_streams.pipeline.runner import Runner
+    from cutline_streams.worker.agent import Worker
 
     existing_topics(settings)  # A wrong address fails before any model is downloaded.
     refuse_compacted_outputs(settings)
-    pipeline = Pipeline(Detector(settings), settings, mode="audit" if settings.shadow else "live")
-    service = Worker(pipeline, settings)
+    runner = Runner(Detector(settings), settings, mode="audit" if settings.shadow else "live")
+    service = Worker(runner, settings)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, service.stop)
     await service.run()
@@ -45,10 +46,10 @@ async def send(settings: Settings, posts: Path) -> int:
     POSTS is JSON Lines or CSV, or - for standard input. A photo given by path travels inside its
     post. A post that cannot be sent becomes a dead letter, and the exit status is then 1.
     """
-    from cutline_streams import sender
-    from cutline_streams.files import read_posts
-    from cutline_streams.publisher import Publisher
-    from cutline_streams.topics import ensure_topics
+    from cutline_streams.formats.files import read_posts
+    from cutline_streams.kafka.publisher import Publisher
+    from cutline_streams.kafka.topics import ensure_topics
+    from cutline_streams.platforms import sender
 
     events = read_posts(posts)
     topics = [settings.posts_topic, settings.dead_letters_topic]
@@ -85,7 +86,7 @@ def tail(
     """Watch alerts, or the verdicts, retractions or dead letters on TOPIC."""
     from contextlib import suppress
 
-    from cutline_streams.reader import TopicReader
+    from cutline_streams.kafka.reader import TopicReader
 
     with (
         TopicReader(settings, topic or settings.findings_topic) as reader,

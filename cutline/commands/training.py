@@ -12,12 +12,12 @@ from cutline.settings import Settings
 from cutline.terminal import progress
 from cutline_models.errors import BadInput, SetupError
 from cutline_models.settings import DetectorSettings, ModelSettings
-from cutline_streams.settings import PipelineSettings
+from cutline_streams.pipeline.settings import PipelineSettings
 
 if TYPE_CHECKING:
-    from cutline_models.ranker.ranker import MethodName, Ranker
+    from cutline_models.pixels.ranker.ranker import MethodName, Ranker
     from cutline_models.training.examples import Example
-    from cutline_streams.pipeline import Pipeline
+    from cutline_streams.pipeline.runner import Runner
 
 _METHODS: tuple["MethodName", ...] = ("cosine", "vote", "paper", "cutline")
 _DATA = click.Path(exists=True, path_type=Path)
@@ -55,13 +55,13 @@ async def train(
     DATA is a file of labelled posts, a NewsCLIPpings split or VERITE.csv.
     """
     from cutline_models.detector import Detector
-    from cutline_streams.pipeline import Pipeline
+    from cutline_streams.pipeline.runner import Runner
 
     if len(methods) > 1 and "{method}" not in str(out):
         raise SetupError("With several methods, --out needs {method} in its name")
     out.parent.mkdir(parents=True, exist_ok=True)
-    async with Pipeline(Detector(settings, training=True), settings) as pipeline:
-        rankers = await _fit(pipeline, data, visual_news, methods, false_alarm_rate)
+    async with Runner(Detector(settings, training=True), settings) as runner:
+        rankers = await _fit(runner, data, visual_news, methods, false_alarm_rate)
     for ranker in rankers:
         _save(ranker, Path(str(out).replace("{method}", ranker.card.method)))
 
@@ -94,14 +94,14 @@ async def evaluate(
     """
     from cutline_models.detector import Detector
     from cutline_models.training import evaluation
-    from cutline_streams.pipeline import Pipeline
+    from cutline_streams.pipeline.runner import Runner
 
     detector = Detector(settings, training=True)
     rankers = [] if training else [*evaluation.baselines(detector.models), detector.load_ranker()]
-    async with Pipeline(detector, settings) as pipeline:
+    async with Runner(detector, settings) as runner:
         if training:
-            rankers = await _fit(pipeline, training, visual_news, list(_METHODS), false_alarm_rate)
-        examples = await _observe(pipeline, data, visual_news)
+            rankers = await _fit(runner, training, visual_news, list(_METHODS), false_alarm_rate)
+        examples = await _observe(runner, data, visual_news)
     result = evaluation.evaluate(rankers, detector.threshold(rankers[-1]), examples, plots)
     click.echo(json.dumps(asdict(result)).replace("NaN", "null") if as_json else result.markdown())
 
@@ -136,7 +136,7 @@ async def calibrate(
     """
     from cutline_models.detector import Detector
     from cutline_models.training.thresholds import calibration
-    from cutline_streams.pipeline import Pipeline
+    from cutline_streams.pipeline.runner import Runner
 
     if (alerts_per_hour is None) != (posts_per_hour is None) or (
         alerts_per_hour and false_alarm_rate
@@ -152,23 +152,24 @@ async def calibrate(
     detector = Detector(settings, training=True)
     ranker = detector.load_ranker(recalibrating=True)
     out.parent.mkdir(parents=True, exist_ok=True)
-    async with Pipeline(detector, settings) as pipeline:
-        examples = await _observe(pipeline, posts, None, "consistent")
+    async with Runner(detector, settings) as runner:
+        examples = await _observe(runner, posts, None, "consistent")
     made = calibration(ranker, examples, rate, confidence)
     _save(ranker.calibrated(made).made_for(detector.models), out)
 
 
 async def _observe(
-    pipeline: "Pipeline", path: Path, visual_news: Path | None, label: str | None = None
+    runner: "Runner", path: Path, visual_news: Path | None, label: str | None = None
 ) -> list["Example"]:
     import structlog
 
-    from cutline_streams.datasets import observe, read_labelled
+    from cutline_streams.formats.datasets import read_labelled
+    from cutline_streams.pipeline.examples import observe
 
     examples, problems = [], []
     events = read_labelled(path, visual_news)
     with progress(f"reading {path.name}") as step:
-        async for seen in pipeline.load.in_order(events, lambda e: observe(pipeline, e, label)):
+        async for seen in runner.load.in_order(events, lambda e: observe(runner, e, label)):
             if isinstance(seen, BadInput):
                 problems.append(str(seen))
             else:
@@ -182,7 +183,7 @@ async def _observe(
 
 
 async def _fit(
-    pipeline: "Pipeline",
+    runner: "Runner",
     path: Path,
     visual_news: Path | None,
     methods: list["MethodName"],
@@ -190,12 +191,12 @@ async def _fit(
 ) -> list["Ranker"]:
     from cutline_models.training.fitting import fit, reference_texts
 
-    examples = await _observe(pipeline, path, visual_news)
+    examples = await _observe(runner, path, visual_news)
     references = {
-        name: (await pipeline.stages.embed(texts)).passages
+        name: (await runner.models.embed(texts)).passages
         for name, texts in reference_texts().items()
     }
-    return [fit(method, examples, references, pipeline.detector.models, rate) for method in methods]
+    return [fit(method, examples, references, runner.detector.models, rate) for method in methods]
 
 
 def _save(ranker: "Ranker", path: Path) -> None:

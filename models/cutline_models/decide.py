@@ -5,15 +5,15 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from cutline_models.explanation import explain
-from cutline_models.memory.conflicts import Finding, findings
-from cutline_models.memory.differences import Account
-from cutline_models.memory.evidence import evidence_of, sentence_of, shown_uses
+from cutline_models.judge.conflicts import Finding, findings
+from cutline_models.judge.differences import Account
+from cutline_models.judge.evidence import evidence_of, sentence_of, shown_uses
 from cutline_models.memory.uses import digest
-from cutline_models.ranker import rivals
-from cutline_models.ranker.ranker import Ranker, Weighing, chance
-from cutline_models.regions import REGIONS
-from cutline_models.stages import Answers, Case
+from cutline_models.messages import Answers, Case
+from cutline_models.pixels.explanation import explain
+from cutline_models.pixels.ranker import rivals
+from cutline_models.pixels.ranker.ranker import Ranker, Weighing, chance
+from cutline_models.pixels.regions import REGIONS
 from cutline_schemas.verdict import (
     Basis,
     Decision,
@@ -112,7 +112,7 @@ class Decider:
         return "earlier_post" if finding.use.standing == "post" else "archive"
 
     def _evidence(self, weighing: Weighing, answers: Answers) -> list[Evidence]:
-        image = answers.places[weighing.photo]
+        image = answers.indexes[weighing.photo]
         regions = answers.photos[weighing.photo].astype(np.float32)
         stated = {rivals.claimed(claim) for claim in answers.caption.claims}
         evidence = []

@@ -11,23 +11,29 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from cutline_models.answerers.student import find_student
-from cutline_models.checkpoints import Checkpoint, digest_of, label_of, locate, sampled_digest
 from cutline_models.decide import Decider
-from cutline_models.downloads import SPACY_MODEL, SPACY_VERSION, amrlib_folder, spacy_folder
 from cutline_models.errors import SetupError
-from cutline_models.memory import conflicts
-from cutline_models.ranker.ranker import Models, Ranker
+from cutline_models.judge import conflicts
+from cutline_models.pixels.claim_encoder import find_student
+from cutline_models.pixels.ranker.ranker import Models, Ranker
+from cutline_models.runtime.checkpoints import (
+    Checkpoint,
+    digest_of,
+    label_of,
+    locate,
+    sampled_digest,
+)
+from cutline_models.runtime.downloads import SPACY_MODEL, SPACY_VERSION, amrlib_folder, spacy_folder
 from cutline_models.settings import DetectorSettings
 from cutline_schemas.verdict import Pipeline
 
 if TYPE_CHECKING:
-    from cutline_models.answerers.cache import Cache
-    from cutline_models.answerers.entailment import Entailment
     from cutline_models.claims.graph import Parser
     from cutline_models.claims.reader import CaptionReader
     from cutline_models.encode import Encoder
+    from cutline_models.judge.entailment import Entailment
     from cutline_models.prepare import Preparer
+    from cutline_models.runtime.cache import Cache
 
 log = structlog.get_logger()
 
@@ -114,19 +120,19 @@ class Detector:
         return CaptionReader(Syntax(self.settings.cache_dir), parser)
 
     def encoder(self) -> "Encoder":
-        from cutline_models.answerers.device import Device
-        from cutline_models.answerers.siglip import Siglip
         from cutline_models.encode import Encoder
+        from cutline_models.pixels.siglip import Siglip
+        from cutline_models.runtime.device import Device
 
         device = Device(self.settings.device, self.settings.dtype)
         answerer = None
         if self.answerer:
-            from cutline_models.answerers.generative import load_answerer
+            from cutline_models.pixels.generative import load_answerer
 
             answerer = load_answerer(self.answerer, device)
 
         def entailment() -> "Entailment":
-            from cutline_models.answerers.entailment import Entailment
+            from cutline_models.judge.entailment import Entailment
 
             return Entailment(self.fetch_entailment(), device)
 
@@ -137,14 +143,14 @@ class Detector:
         return Decider(self.ranker, self.pipeline)
 
     def cache(self, kind: str) -> "Cache":
-        from cutline_models.answerers.cache import RecentCache
+        from cutline_models.runtime.cache import RecentCache
 
         if self.training:
             return self.disk_cache(kind)
         return RecentCache({"photos": 512, "pairs": 4096}.get(kind, self.settings.text_cache))
 
     def disk_cache(self, kind: str) -> "Cache":
-        from cutline_models.answerers.cache import DiskCache
+        from cutline_models.runtime.cache import DiskCache
 
         model = self.models.answerer if kind == "votes" else self.models.backbone
         if kind == "pairs":

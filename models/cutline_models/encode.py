@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from cutline_models.answerers.cache import Cache, Result, cached
-from cutline_models.answerers.siglip import Siglip
-from cutline_models.hardware import DeviceInfo
-from cutline_models.regions import REGIONS
-from cutline_models.stages import Answers, Inference, Pair, Pixels, Prepared, Query
+from cutline_models.messages import Answers, Inference, Pair, Pixels, Prepared, Query
+from cutline_models.pixels.regions import REGIONS
+from cutline_models.pixels.siglip import Siglip
+from cutline_models.runtime.cache import Cache, Result, cached
+from cutline_models.runtime.hardware import DeviceInfo
 
 if TYPE_CHECKING:
-    from cutline_models.answerers.entailment import Entailment
-    from cutline_models.answerers.generative import VisualAnswerer
+    from cutline_models.judge.entailment import Entailment
+    from cutline_models.pixels.generative import VisualAnswerer
 
 
 class Encoder:

@@ -1,4 +1,4 @@
-"""Whose fault a failure is decides what happens next."""
+"""The kinds of failure, by whose fault each is: the post's, the operator's or a dependency's."""
 
 from cutline_schemas.dead_letter import Cause
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from cutline_models.answerers.cache import RecentCache
 from cutline_models.claims.claim import Caption
 from cutline_models.claims.reader import CaptionReader
+from cutline_models.copies.sketch import sketch
 from cutline_models.errors import BadInput
-from cutline_models.memory.sketch import sketch
-from cutline_models.photos import squares, viewed
-from cutline_models.stages import Prepared, Upload
+from cutline_models.messages import Prepared, Upload
+from cutline_models.pixels.decoding import squares, viewed
+from cutline_models.runtime.cache import RecentCache
 
 
 class Preparer:
@@ -37,13 +37,13 @@ class Preparer:
 
     def _with_photos(self, caption: Caption, upload: Upload) -> Prepared | BadInput:
         prepared = Prepared(caption, {})
-        for place, data in enumerate(upload.files or ()):
+        for index, data in enumerate(upload.files or ()):
             try:
                 image = viewed(data, max(self._sides), self._max_pixels)
             except BadInput as error:
-                return BadInput(error.cause, f"images[{place}] {error}")
+                return BadInput(error.cause, f"images[{index}] {error}")
             if image is not None:
-                prepared.photos[place] = squares(image, self._sides)
+                prepared.photos[index] = squares(image, self._sides)
                 if self._sketching:
-                    prepared.sketches[place] = sketch(image)
+                    prepared.sketches[index] = sketch(image)
         return prepared

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from cutline_models.claims.claim import Caption, Claim, Passage
-from cutline_models.stages import Answers, Case, Prepared, Upload
+from cutline_models.messages import Answers, Case, Prepared, Upload
 from cutline_schemas.post import Post
 
 CAPTION = "A boat on a lake"

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveInt
 
-from cutline_models.checkpoints import DEFAULT_BACKBONE, ENTAILMENT_MODEL, SMALL_BACKBONE
-from cutline_models.downloads import default_cache
+from cutline_models.runtime.checkpoints import DEFAULT_BACKBONE, ENTAILMENT_MODEL, SMALL_BACKBONE
+from cutline_models.runtime.downloads import default_cache
 
 
 class ModelSettings(BaseModel):

@@ -1,4 +1,4 @@
-"""Waiting before another try."""
+"""Exponential back-off, and waiting out a dependency's outage."""
 
 import asyncio
 import random

@@ -10,7 +10,7 @@ import pytest
 
 from cutline.commands.demo import bundled_photo
 from cutline.settings import Settings, flag
-from cutline_models.checkpoints import SMALL_BACKBONE
+from cutline_models.runtime.checkpoints import SMALL_BACKBONE
 from cutline_streams.audit.comparison import TOLERANCE
 from tests.support.cluster import ROOT
 

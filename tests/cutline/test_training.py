@@ -7,8 +7,8 @@ import pytest
 
 from cutline import Cutline, SetupError
 from cutline.commands.demo import bundled_photo
-from cutline_models.checkpoints import SMALL_BACKBONE
-from cutline_models.ranker.ranker import Ranker
+from cutline_models.pixels.ranker.ranker import Ranker
+from cutline_models.runtime.checkpoints import SMALL_BACKBONE
 from tests.cutline.test_cli import run
 
 SMALL = ["--backbone", SMALL_BACKBONE]

@@ -12,10 +12,10 @@ from pathlib import Path
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from cutline_streams.group import committed
-from cutline_streams.reader import TopicReader
-from cutline_streams.settings import TopicSettings
-from cutline_streams.topics import ensure_topics
+from cutline_streams.kafka.group import committed
+from cutline_streams.kafka.reader import TopicReader
+from cutline_streams.kafka.settings import TopicSettings
+from cutline_streams.kafka.topics import ensure_topics
 from tests.support import stand_in
 
 ROOT = Path(__file__).parents[2]

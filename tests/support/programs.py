@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from cutline_models.downloads import default_cache
+from cutline_models.runtime.downloads import default_cache
 
 TOOLS = default_cache() / "tools"
 

@@ -15,13 +15,13 @@ from pathlib import Path
 import numpy as np
 
 from cutline_models.claims.claim import Caption, Passage
-from cutline_models.claims.context import Context, When
+from cutline_models.copies.sketch import sketch
 from cutline_models.detector import Detector
-from cutline_models.hardware import DeviceInfo
-from cutline_models.memory.sketch import sketch
-from cutline_models.photos import viewed
-from cutline_models.ranker.ranker import Calibration, Card, Models, Ranker
-from cutline_models.stages import Answers, Inference, Pair, Prepared
+from cutline_models.messages import Answers, Inference, Pair, Prepared
+from cutline_models.pixels.decoding import viewed
+from cutline_models.pixels.ranker.ranker import Calibration, Card, Models, Ranker
+from cutline_models.runtime.hardware import DeviceInfo
+from cutline_models.words.context import Context, When
 
 MODELS = Models(backbone="stand-in@1", answerer="stand-in@1", parser="spacy@1")
 RANKER = Ranker(
@@ -98,7 +98,7 @@ class Encoder:
 def main():
     """127.0.0.2 plays a stranger's public host."""
     from cutline_models import detector
-    from cutline_streams import download
+    from cutline_streams.fetch import download
 
     detector.Detector = StandIn
 

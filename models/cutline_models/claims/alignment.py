@@ -6,7 +6,7 @@ import re
 import penman
 from spacy.tokens import Doc, Token
 
-from cutline_models.claims.words import Word, word
+from cutline_models.claims.nodes import Word, word
 
 _STRUCTURAL = frozenset("name and or multi-sentence amr-unknown person thing".split())
 

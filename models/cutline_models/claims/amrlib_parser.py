@@ -10,8 +10,8 @@ from spacy.tokens import Doc
 
 from cutline_models.claims.alignment import align, is_content
 from cutline_models.claims.graph import Amr
+from cutline_models.claims.nodes import word
 from cutline_models.claims.spacy_parser import SpacyParser
-from cutline_models.claims.words import word
 from cutline_models.errors import SetupError
 
 

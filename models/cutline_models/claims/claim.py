@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cutline_models.claims.context import Context
+from cutline_models.words.context import Context
 from cutline_schemas.verdict import ClaimKind, Span
 
 Topic = Literal["person", "place", "time", "name", "thing"]

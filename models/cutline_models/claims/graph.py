@@ -7,7 +7,7 @@ from typing import Protocol
 import penman
 from spacy.tokens import Doc
 
-from cutline_models.claims.words import Word
+from cutline_models.claims.nodes import Word
 
 _CONJUNCTIONS = ("and", "or")
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cutline_models.claims.claim import Caption, Passage
-from cutline_models.claims.context import read_context
 from cutline_models.claims.graph import Parser
-from cutline_models.claims.language import is_english
 from cutline_models.claims.statements import statements
 from cutline_models.claims.syntax import Syntax
-from cutline_models.claims.text import clean, passages
+from cutline_models.words.cleaning import clean, passages
+from cutline_models.words.context import read_context
+from cutline_models.words.language import is_english
 
 
 class CaptionReader:

@@ -12,8 +12,8 @@ from spacy.tokens import Doc, Token
 
 from cutline_models.claims import lexicon
 from cutline_models.claims.graph import Amr
+from cutline_models.claims.nodes import is_passive, word
 from cutline_models.claims.syntax import NAMES
-from cutline_models.claims.words import is_passive, word
 
 _ENTITY_CONCEPTS = {"person": "person", "place": "location", "time": "date-entity", "name": "thing"}
 _NODES = ("NOUN", "PROPN", "PRON", "VERB", "ADJ")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cutline_models.claims import lexicon
 from cutline_models.claims.claim import Claim
 from cutline_models.claims.graph import Amr
-from cutline_models.claims.words import Word, indefinite
+from cutline_models.claims.nodes import Word, indefinite
 from cutline_schemas.verdict import ClaimKind
 
 MAX_CLAIMS = 32

@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span, Token
 from spacy.util import filter_spans
 
 from cutline_models.claims.lexicon import FULL_DATE, NEGATORS
-from cutline_models.downloads import spacy_folder
+from cutline_models.runtime.downloads import spacy_folder
 
 NAMES = frozenset("PERSON ORG GPE LOC FAC EVENT PRODUCT WORK_OF_ART LAW".split())
 TIMES = frozenset({"DATE", "TIME"})

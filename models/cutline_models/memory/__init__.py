@@ -1,1 +1,1 @@
-"""The photo memory: finding a photo again, and comparing what was said of it."""
+"""The photo memory: its stores, each post's history, and erasure."""

@@ -4,9 +4,6 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from cutline_models.checkpoints import digest_of, name_of
-from cutline_models.errors import SetupError
-
 FORMAT_VERSION = 1
 CODE_BITS = 1024
 
@@ -72,42 +69,6 @@ class Database(Protocol):
     def size(self) -> int: ...
 
     def close(self) -> None: ...
-
-
-def connect(location: str, *, read_only: bool = False, durable: bool = True) -> Database:
-    if "://" not in location:
-        from cutline_models.memory.embedded import Embedded
-
-        return Embedded(location, read_only, durable)
-    if not location.startswith(("postgresql://", "postgres://")):
-        raise SetupError("--memory is a folder or a postgresql:// URL")
-    from cutline_models.memory.postgres import Postgres
-
-    return Postgres(location, read_only)
-
-
-def admit(database: Database, backbone: str | None) -> bool:
-    """Check that the memory is of this format and backbone. False if there is none.
-
-    With a backbone and the right to write, a missing one is made.
-    """
-    if backbone and not database.read_only and database.create():
-        database.run("INSERT INTO meta VALUES (?, ?)", FORMAT_VERSION, backbone)
-    if not database.has_tables():
-        return False
-    ((version, made_with),) = database.run("SELECT format_version, backbone FROM meta")
-    if version != FORMAT_VERSION:
-        raise SetupError(
-            f"The photo memory has format {version}, and this Cutline reads {FORMAT_VERSION}. "
-            "Upgrade Cutline, or give --memory a new place."
-        )
-    if backbone and digest_of(backbone) != digest_of(made_with):
-        raise SetupError(
-            f"The photo memory was made with the backbone {made_with}, not {backbone}. Pass "
-            f"--backbone {name_of(made_with)}, or give --memory a new place and import your "
-            "archives again."
-        )
-    return True
 
 
 def marks(values: Iterable[object]) -> str:

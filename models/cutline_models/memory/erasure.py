@@ -3,8 +3,8 @@
 import time
 from collections.abc import Sequence
 
-from cutline_models.memory.album import drop_unused
 from cutline_models.memory.database import Database, marks
+from cutline_models.memory.photo_index import drop_unused
 from cutline_models.memory.uses import key_of
 
 DAY = 86_400

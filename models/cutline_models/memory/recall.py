@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from cutline_models.memory import album
+from cutline_models.copies.messages import Seen
+from cutline_models.memory import photo_index
 from cutline_models.memory.database import Database, marks
 from cutline_models.memory.erasure import erased_at
-from cutline_models.memory.uses import Origin, Recollection, Seen, Use, digest, key_of, version_of
+from cutline_models.memory.uses import Origin, Recollection, Use, digest, key_of, version_of
 from cutline_schemas.verdict import JudgedPost, Standing
 
 CAPS: dict[Standing, int] = {"post": 8, "archive": 8, "upheld": 32, "overturned": 32}
@@ -48,10 +49,10 @@ def recall(database: Database, sighting: Sighting, remember: bool = True) -> Rec
             _withdraw(database, sighting)
     if record := database.run("SELECT consulted FROM posts WHERE version = ?", sighting.version):
         return _recollect(database, json.loads(record[0][0]), erased=False)
-    copies = {place: album.find(database, seen) for place, seen in sighting.photos.items()}
+    copies = {index: photo_index.find(database, seen) for index, seen in sighting.photos.items()}
     consulted = {
         "uses": _consult(database, sighting, copies) if sighting.origin == "post" else [],
-        "names": [(place, each.name) for place in copies if (each := _whole(copies[place]))],
+        "names": [(index, each.name) for index in copies if (each := _whole(copies[index]))],
     }
     erased = erased_at(database, sighting.post_id, sighting.post.author_id, sighting.seen_at)
     if writing and erased is None:
@@ -77,15 +78,15 @@ def enlist(database: Database, post: int, standing: Standing) -> None:
             database.run("UPDATE uses SET standing = NULL WHERE post = ? AND place = ?", *surplus)
 
 
-def _whole(copies: list[album.Copy]) -> album.Copy | None:
+def _whole(copies: list[photo_index.Copy]) -> photo_index.Copy | None:
     return min((copy for copy in copies if copy.whole), key=lambda copy: copy.photo, default=None)
 
 
 def _consult(
-    database: Database, sighting: Sighting, copies: dict[int, list[album.Copy]]
+    database: Database, sighting: Sighting, copies: dict[int, list[photo_index.Copy]]
 ) -> list[tuple[Any, ...]]:
     consulted = {}
-    for place, found in copies.items():
+    for index, found in copies.items():
         photos = [copy.photo for copy in found]
         query = f"""
             SELECT post, standing, seen_at, post_key FROM uses JOIN posts ON posts.id = post
@@ -96,7 +97,7 @@ def _consult(
             # A post never conflicts with itself, but a moderator's word on it still holds.
             own = key == sighting.keys[0] and standing in ("post", "archive")
             if not own and not (later and standing == "post"):
-                consulted[place, post] = place, post, standing, seen_at
+                consulted[index, post] = index, post, standing, seen_at
     return list(consulted.values())
 
 
@@ -106,8 +107,8 @@ def _recollect(database: Database, consulted: dict[str, Any], erased: bool) -> R
     found = database.run(query, *rows) if rows else []
     texts = {row: (name.decode(), text.decode()) for row, name, text in found if name is not None}
     uses = [
-        Use(place, *texts[row], None if at is None else _EPOCH + timedelta(seconds=at), standing)
-        for place, row, standing, at in consulted["uses"]
+        Use(index, *texts[row], None if at is None else _EPOCH + timedelta(seconds=at), standing)
+        for index, row, standing, at in consulted["uses"]
         if row in texts
     ]
     return Recollection(uses, dict(consulted["names"]), erased)
@@ -116,7 +117,7 @@ def _recollect(database: Database, consulted: dict[str, Any], erased: bool) -> R
 def _record(
     database: Database,
     sighting: Sighting,
-    copies: dict[int, list[album.Copy]],
+    copies: dict[int, list[photo_index.Copy]],
     consulted: dict[str, Any],
 ) -> None:
     """Of a post that is not public, only hashes are written."""
@@ -134,15 +135,15 @@ def _record(
         json.dumps(consulted),
         *(words if sighting.public else [None, None]),
     )
-    added: dict[str, album.Copy] = {}
-    for place, image in enumerate(sighting.post.images):
-        photo, seen = None, sighting.photos.get(place)
+    added: dict[str, photo_index.Copy] = {}
+    for index, image in enumerate(sighting.post.images):
+        photo, seen = None, sighting.photos.get(index)
         if seen and sighting.public and not seen.sketch.graphic:
-            copy = _whole(copies[place]) or added.get(image.sha256)
-            added[image.sha256] = copy = copy or album.add(database, seen, image.sha256)
+            copy = _whole(copies[index]) or added.get(image.sha256)
+            added[image.sha256] = copy = copy or photo_index.add(database, seen, image.sha256)
             photo = copy.photo
         times = [at for at in (sighting.seen_at, since.get(photo)) if at is not None]
-        row = post, place, image.sha256, photo, min(times, default=None)
+        row = post, index, image.sha256, photo, min(times, default=None)
         database.run("INSERT INTO uses VALUES (?, ?, ?, ?, NULL, ?)", *row)
     enlist(database, post, sighting.origin)
 
@@ -170,5 +171,5 @@ def _withdraw(database: Database, sighting: Sighting) -> None:
     ):
         photos = database.run("SELECT photo FROM uses WHERE post = ?", post)
         database.run("UPDATE uses SET photo = NULL, standing = NULL WHERE post = ?", post)
-        album.drop_unused(database, (photo for (photo,) in photos if photo))
+        photo_index.drop_unused(database, (photo for (photo,) in photos if photo))
         database.scrub()

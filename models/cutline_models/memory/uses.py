@@ -12,30 +12,8 @@ from numpy.typing import NDArray
 from cutline_models.claims.claim import Caption
 from cutline_schemas.verdict import JudgedPost, Standing
 
-POINT = np.dtype([("place", "<u2", 2), ("bits", "u1", 16)])
-"""A corner point: x and y in 64ths of the sketch's pixels, and its SIFT descriptor as bits."""
-
 Origin = Literal["post", "archive", "upheld"]
 """The standing with which a use enters: `upheld` is an archive's record of a false caption."""
-
-
-@dataclass(frozen=True)
-class Sketch:
-    pdq: bytes
-    jpeg: bytes
-    """Small and grey, in the photo's own proportions."""
-    points: bytes
-    """An array of `POINT`."""
-    graphic: bool = False
-    """A few flat tones, as in a logo or a card of text. It shows no event, and is not kept."""
-
-
-@dataclass(frozen=True)
-class Seen:
-    """A photo as the models saw it."""
-
-    sketch: Sketch
-    embedding: NDArray[np.float16]
 
 
 @dataclass(frozen=True)

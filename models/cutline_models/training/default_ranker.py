@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from torch.nn.functional import cross_entropy
 
-from cutline_models.ranker import default
-from cutline_models.ranker.terms import Array, Tensors, whole
+from cutline_models.pixels.ranker import default
+from cutline_models.pixels.ranker.terms import Array, Tensors, whole
 from cutline_models.training.examples import Example
 from cutline_models.training.prototypes import prototypes
 

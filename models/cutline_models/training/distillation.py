@@ -10,14 +10,14 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
-from cutline_models.answerers.cache import cached
-from cutline_models.answerers.device import Device
-from cutline_models.answerers.siglip import Siglip
-from cutline_models.answerers.siglip_text import TextTower
-from cutline_models.answerers.tower import Weights
 from cutline_models.detector import Detector
 from cutline_models.errors import SetupError
-from cutline_models.ranker.terms import Array
+from cutline_models.pixels.ranker.terms import Array
+from cutline_models.pixels.siglip import Siglip
+from cutline_models.pixels.siglip_text import TextTower
+from cutline_models.pixels.tower import Weights
+from cutline_models.runtime.cache import cached
+from cutline_models.runtime.device import Device
 
 log = structlog.get_logger()
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cutline_models.errors import SetupError
-from cutline_models.ranker.ranker import Models, Ranker
+from cutline_models.pixels.ranker.ranker import Models, Ranker
 from cutline_models.training.examples import Example, labels, scores
 from cutline_models.training.hits import DEPTHS, table_2
 from cutline_models.training.metrics import Estimate, table_1

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline_models.ranker.ranker import Ranker, Weighing
-from cutline_models.ranker.terms import Array
-from cutline_models.stages import Answers
+from cutline_models.messages import Answers
+from cutline_models.pixels.ranker.ranker import Ranker, Weighing
+from cutline_models.pixels.ranker.terms import Array
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,24 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from cutline_models.errors import SetupError
-from cutline_models.ranker import rivals
-from cutline_models.ranker.ranker import Calibration, Card, MethodName, Models, Ranker, Weighing
-from cutline_models.ranker.terms import KINDS, Array, Tensors, answer_features, kinds, signs, whole
+from cutline_models.pixels.ranker import rivals
+from cutline_models.pixels.ranker.ranker import (
+    Calibration,
+    Card,
+    MethodName,
+    Models,
+    Ranker,
+    Weighing,
+)
+from cutline_models.pixels.ranker.terms import (
+    KINDS,
+    Array,
+    Tensors,
+    answer_features,
+    kinds,
+    signs,
+    whole,
+)
 from cutline_models.training.default_ranker import fit_default_ranker
 from cutline_models.training.examples import Example, labels, split
 from cutline_models.training.prototypes import prototypes
@@ -42,7 +57,7 @@ def fit(
     """The score's scale and the threshold come from groups that the weights never saw."""
     seen, held = split(examples, HELD_OUT, "calibration")
     seen = [
-        example for example in seen if example.answers.places and example.answers.caption.claims
+        example for example in seen if example.answers.indexes and example.answers.caption.claims
     ]
     for part in (seen, held):
         for false in (False, True):
@@ -59,7 +74,7 @@ def fit(
     if method == "cutline":
         tensors |= fit_default_ranker(seen, tensors, references)
         tensors["rivals"] = references["rivals"]
-        honest = (e.answers for e in examples if e.answers.places and not e.out_of_context)
+        honest = (e.answers for e in examples if e.answers.indexes and not e.out_of_context)
         trials = ((whole(answers)[0], answers.caption.claims) for answers in honest)
         card.rivals = rivals.measure(trials, references["rivals"].astype(np.float32))
         card.rival_prompts = rivals.PROMPTS

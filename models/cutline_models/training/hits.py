@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cutline_models.claims.claim import Claim
-from cutline_models.ranker.ranker import Ranker, Weighing
+from cutline_models.pixels.ranker.ranker import Ranker, Weighing
 from cutline_models.training.examples import Example
 from cutline_models.training.metrics import Estimate, bootstrap, share
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline_models.ranker.terms import Array
+from cutline_models.pixels.ranker.terms import Array
 
 RESAMPLES = 1000
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_curve
 
-from cutline_models.ranker.terms import Array
+from cutline_models.pixels.ranker.terms import Array
 
 
 def write_plots(folder: Path, scores: dict[str, Array], false: Array) -> list[Path]:

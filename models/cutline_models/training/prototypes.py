@@ -1,4 +1,4 @@
-"""A few vectors that stand for many."""
+"""Clusters many embeddings into a few prototypes that stand for them."""
 
 import warnings
 
@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
-from cutline_models.ranker.terms import Array
+from cutline_models.pixels.ranker.terms import Array
 
 MOST_VECTORS = 20_000
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
 
-from cutline_models.ranker.paper import CLASSES, classify, ranked_vote
-from cutline_models.ranker.terms import Tensors, support
+from cutline_models.pixels.ranker.paper import CLASSES, classify, ranked_vote
+from cutline_models.pixels.ranker.terms import Tensors, support
 from cutline_models.training.examples import Example, labels, split
 
 HIDDEN = 32

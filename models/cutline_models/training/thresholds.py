@@ -7,8 +7,8 @@ import numpy as np
 from scipy.stats import binom
 
 from cutline_models.errors import SetupError
-from cutline_models.ranker.ranker import Calibration, Ranker
-from cutline_models.ranker.terms import Array
+from cutline_models.pixels.ranker.ranker import Calibration, Ranker
+from cutline_models.pixels.ranker.terms import Array
 from cutline_models.training.examples import Example, scores
 
 

@@ -1,1 +1,1 @@
-"""Looking back: replays, dead letters and reports."""
+"""Looking back at what was decided: replays, redrives and recorded pipelines."""

@@ -1,6 +1,6 @@
 """How a replayed outcome stands to the recorded one."""
 
-from cutline_models.checkpoints import digest_of
+from cutline_models.runtime.checkpoints import digest_of
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.replay_result import Status
 from cutline_schemas.verdict import Pipeline, Verdict
@@ -28,8 +28,8 @@ def compare(
     if not (isinstance(recorded, Verdict) and isinstance(replayed, Verdict)):
         return "changed" if changes else "same", changes
     photos = zip(recorded.post.images, replayed.post.images, strict=False)
-    if altered := [place for place, (old, new) in enumerate(photos) if old.sha256 != new.sha256]:
-        return "photo_changed", changes + [f"images[{place}] has other bytes" for place in altered]
+    if altered := [index for index, (old, new) in enumerate(photos) if old.sha256 != new.sha256]:
+        return "photo_changed", changes + [f"images[{index}] has other bytes" for index in altered]
     if recorded.pipeline.fingerprint != replayed.pipeline.fingerprint:
         status: Status = "changed" if changes else "same"
         return status, changes + differences(recorded.pipeline, replayed.pipeline)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from cutline_models.errors import SetupError
 from cutline_schemas.replay_result import ReplayResult
-from cutline_streams.reader import Offsets, TopicReader
+from cutline_streams.kafka.reader import Offsets, TopicReader
 
 
 class Selection(BaseModel):

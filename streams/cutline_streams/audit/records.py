@@ -10,8 +10,8 @@ from pydantic import TypeAdapter
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.verdict import Source, Verdict
 from cutline_streams.audit.plan import Plan
-from cutline_streams.reader import TopicReader
-from cutline_streams.settings import KafkaSettings
+from cutline_streams.kafka.reader import TopicReader
+from cutline_streams.kafka.settings import KafkaSettings
 
 _OUTCOME: TypeAdapter[Verdict | DeadLetter] = TypeAdapter(Verdict | DeadLetter)
 

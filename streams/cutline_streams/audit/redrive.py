@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Collection, Iterator
 from typing import Any
 
 from cutline_schemas.dead_letter import Cause, DeadLetter
-from cutline_streams.group import commit, committed
-from cutline_streams.publisher import Headers, Publisher, TooLarge, trace_headers
-from cutline_streams.reader import Offsets, TopicReader, source_of
-from cutline_streams.settings import KafkaSettings
+from cutline_streams.kafka.group import commit, committed
+from cutline_streams.kafka.publisher import Headers, Publisher, TooLarge, trace_headers
+from cutline_streams.kafka.reader import Offsets, TopicReader, source_of
+from cutline_streams.kafka.settings import KafkaSettings
 from cutline_streams.threads import from_thread
 
 PASSING_CAUSES: tuple[Cause, ...] = ("image_unavailable", "model_failed", "output_too_large")

@@ -15,25 +15,25 @@ from cutline_schemas.verdict import Source, Verdict
 from cutline_streams.audit.comparison import compare
 from cutline_streams.audit.plan import Plan
 from cutline_streams.audit.records import Records
-from cutline_streams.inputs import Input
-from cutline_streams.memory import Memory
-from cutline_streams.pipeline import Pipeline
-from cutline_streams.reader import TopicReader, source_of
-from cutline_streams.settings import KafkaSettings
+from cutline_streams.formats.inputs import Input
+from cutline_streams.kafka.reader import TopicReader, source_of
+from cutline_streams.kafka.settings import KafkaSettings
+from cutline_streams.pipeline.memory import Memory
+from cutline_streams.pipeline.runner import Runner
 
 CLOCK_SKEW = timedelta(hours=1)
 """How far a post's time may lie ahead of its verdict's. Kafka 4 refuses more by default."""
 
 
 async def replay(
-    pipeline: Pipeline, settings: KafkaSettings, plan: Plan
+    runner: Runner, settings: KafkaSettings, plan: Plan
 ) -> AsyncIterator[ReplayResult]:
     """One result for each post of the plan, each partition's in the order of its offsets."""
 
     async def again(event: Input) -> ReplayResult | None:
         assert event.source
         wanted = plan.selection.post_ids
-        if wanted and await _post_id(pipeline, event) not in wanted:
+        if wanted and await _post_id(runner, event) not in wanted:
             return None
         recorded = records.get(event.source)
         hashes = (
@@ -42,17 +42,17 @@ async def replay(
             else []
         )
         try:
-            post = await pipeline.format.read(event)
+            post = await runner.format.read(event)
             if not isinstance(post, Post):
                 return None
-            post_id, replayed = post.id, await pipeline.outcome(post, event, hashes)
+            post_id, replayed = post.id, await runner.outcome(post, event, hashes)
         except BadInput as error:
             replayed = event.dead_letter(error)
         if isinstance(replayed, str):
             return _erased(post_id, event.source, "the post has been erased")
         if isinstance(replayed, DeadLetter):
             replayed.original = None  # It is still on the topic.
-        elif isinstance(recorded, Verdict) and await _rests_on_erased(recorded, pipeline.memory):
+        elif isinstance(recorded, Verdict) and await _rests_on_erased(recorded, runner.memory):
             return _erased(
                 post_id, event.source, "the earlier use that it rests on has been erased"
             )
@@ -68,7 +68,7 @@ async def replay(
 
     with Records() as records:
         await asyncio.to_thread(lambda: records.load(settings, plan, _earliest(settings, plan)))
-        async for result in pipeline.load.in_order(_posts(settings, plan), again):
+        async for result in runner.load.in_order(_posts(settings, plan), again):
             if result:
                 yield result
 
@@ -90,9 +90,9 @@ def _erased(post_id: str, source: Source, why: str) -> ReplayResult:
     )
 
 
-async def _post_id(pipeline: Pipeline, event: Input) -> str | None:
+async def _post_id(runner: Runner, event: Input) -> str | None:
     with suppress(BadInput):
-        fields = await pipeline.format.fields(event)
+        fields = await runner.format.fields(event)
         return str(fields.get("id")) if isinstance(fields, dict) else None
     return None
 

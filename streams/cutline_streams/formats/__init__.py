@@ -1,1 +1,1 @@
-"""Other platforms' events, in and out."""
+"""Reading events: files, platforms' own formats, and Schema Registry framing."""

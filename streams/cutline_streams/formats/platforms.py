@@ -11,8 +11,8 @@ from jmespath.exceptions import JMESPathError
 
 from cutline_models.errors import SetupError
 from cutline_schemas.post import Post
-from cutline_streams.inputs import read_post
-from cutline_streams.settings import FormatSettings
+from cutline_streams.formats.inputs import read_post
+from cutline_streams.formats.settings import FormatSettings
 
 Fields = dict[str, Any]
 

@@ -7,10 +7,10 @@ from cutline_models.errors import BadInput
 from cutline_schemas.post import Post
 from cutline_schemas.review import Review
 from cutline_streams.backoff import patiently
-from cutline_streams.formats.framing import Framing, is_framed
+from cutline_streams.formats.inputs import Input, read_post, validated
 from cutline_streams.formats.platforms import NotAPost, converter
-from cutline_streams.inputs import Input, read_post, validated
-from cutline_streams.settings import FormatSettings
+from cutline_streams.formats.schema_registry import Framing, is_framed
+from cutline_streams.formats.settings import FormatSettings
 
 
 class PostFormat:

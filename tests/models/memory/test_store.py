@@ -12,13 +12,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from cutline_models.copies.messages import Seen
+from cutline_models.copies.sketch import sketch
 from cutline_models.errors import SetupError, Unavailable
 from cutline_models.memory import erasure
-from cutline_models.memory.database import admit, connect
+from cutline_models.memory.opening import admit, connect
 from cutline_models.memory.recall import CAPS, Sighting, recall
-from cutline_models.memory.sketch import sketch
 from cutline_models.memory.stats import stats
-from cutline_models.memory.uses import Seen
 from cutline_schemas.verdict import JudgedPost, Photo
 from tests.support import edits
 from tests.support.photos import photo

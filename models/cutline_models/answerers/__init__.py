@@ -1,1 +1,0 @@
-"""The vision-language models that answer claims."""

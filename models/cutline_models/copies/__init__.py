@@ -1,0 +1,1 @@
+"""Telling whether two photos are one: sketches, and how they overlap."""

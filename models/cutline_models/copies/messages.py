@@ -1,0 +1,28 @@
+"""What is kept of a photo in order to find it again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+POINT = np.dtype([("xy", "<u2", 2), ("bits", "u1", 16)])
+"""A corner point: x and y in 64ths of the sketch's pixels, and its SIFT descriptor as bits."""
+
+
+@dataclass(frozen=True)
+class Sketch:
+    pdq: bytes
+    jpeg: bytes
+    """Small and grey, in the photo's own proportions."""
+    points: bytes
+    """An array of `POINT`."""
+    graphic: bool = False
+    """A few flat tones, as in a logo or a card of text. It shows no event, and is not kept."""
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A photo as the models saw it."""
+
+    sketch: Sketch
+    embedding: NDArray[np.float16]

@@ -1,0 +1,1 @@
+"""Judging a post's words against the earlier uses of its photos."""

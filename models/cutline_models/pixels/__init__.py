@@ -1,0 +1,1 @@
+"""Checking a caption against the pixels: the backbone, the answerers and the ranker."""

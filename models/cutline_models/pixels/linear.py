@@ -1,0 +1,113 @@
+"""Linear layers for SigLIP's towers, fused with the step beside them where the device allows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, cast
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from cutline_models.runtime.device import Device
+
+Adapters = Mapping[str, Tensor]
+"""Low-rank changes to the products, as `NAME.down` and `NAME.up`."""
+
+BLOCK = 128
+_GAIN = 2.5
+"""With the block's own gain, this puts 4.5 standard deviations at the edge of int8."""
+_STEPS: dict[bool, Any] = {True: ("gelu", [], "tanh"), False: ("none", [], "")}
+
+
+@dataclass(frozen=True)
+class Norm:
+    weight: Tensor
+    bias: Tensor
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        return functional.layer_norm(rows, self.weight.shape, self.weight, self.bias, 1e-6)
+
+
+class Linear:
+    def __init__(
+        self, name: str, weight: Tensor, bias: Tensor, device: Device, norm: Norm | None = None
+    ) -> None:
+        """The rows go through `norm` first."""
+        weight = weight.flatten(1).to(device.target, device.dtype, copy=True)
+        self.name, self.shape, self._norm = name, weight.shape, norm
+        self._bias = bias.to(device.target, device.dtype, copy=True)
+        self._packed = device.packs_weights
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight) if self._packed else weight
+
+    def __call__(
+        self,
+        rows: Tensor,
+        adapters: Adapters | None = None,
+        *,
+        gelu: bool = False,
+        plus: Tensor | None = None,
+    ) -> Tensor:
+        """The product, then `plus`, then the activation."""
+        if adapters:
+            normed = self._norm(rows) if self._norm else rows
+            change = normed @ adapters[f"{self.name}.down"] @ adapters[f"{self.name}.up"]
+            plus = change if plus is None else change + plus
+        if plus is None:
+            return self._product(rows, gelu)
+        result = self._product(rows, False).add_(plus)
+        return _gelu(result) if gelu else result
+
+    def _product(self, rows: Tensor, gelu: bool) -> Tensor:
+        rows = self._norm(rows) if self._norm else rows
+        if self._packed:
+            product = torch.ops.mkldnn._linear_pointwise
+            return cast(Tensor, product(rows, self._weight, self._bias, *_STEPS[gelu]))
+        result = functional.linear(rows, self._weight, self._bias)
+        return _gelu(result) if gelu else result
+
+
+class Int8Linear(Linear):
+    """A product of normalised rows, at twice the speed of bf16. It needs no calibration.
+
+    A few channels of such a row are huge, which ruins a plain rounding. So the rows and the weights
+    are both turned by a Hadamard matrix: the product stays, and the channels come out alike.
+    """
+
+    def __init__(self, name: str, weight: Tensor, bias: Tensor, device: Device, norm: Norm) -> None:
+        self.name, self.shape, self._norm = name, weight.shape, norm
+        weight = weight.float()
+        self._bias = bias.float() + weight @ norm.bias.float()
+        turns = norm.weight.float().view(-1, BLOCK, 1) * _hadamard(torch.float32)
+        turned = (weight.unflatten(1, (-1, BLOCK)).transpose(0, 1) @ turns).transpose(0, 1)
+        largest = turned.amax((1, 2)).maximum(-turned.amin((1, 2))).clamp(min=1e-12)
+        rounded = turned.mul_((127 / largest)[:, None, None]).round_().to(torch.int8)
+        self._weight = torch.ops.onednn.qlinear_prepack(rounded.flatten(1).contiguous(), None)
+        self._scales = largest / 127, torch.zeros(len(weight), dtype=torch.long)
+
+    def _product(self, rows: Tensor, gelu: bool) -> Tensor:
+        normed = functional.layer_norm(rows, self.shape[1:], eps=1e-6)
+        turned = normed.view(-1, BLOCK) @ _hadamard(rows.dtype)
+        # oneDNN has fast kernels only for unsigned inputs.
+        levels = (
+            turned.clamp_(-127, 127).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
+        )
+        inputs = levels.view(rows.shape), 1 / (_GAIN**2 * BLOCK), 128
+        result: Tensor = torch.ops.onednn.qlinear_pointwise(
+            *inputs, self._weight, *self._scales, self._bias, 1.0, 0, rows.dtype, *_STEPS[gelu]
+        )
+        return result
+
+
+@cache
+def _hadamard(dtype: torch.dtype) -> Tensor:
+    matrix = torch.tensor([[_GAIN]])
+    while len(matrix) < BLOCK:
+        matrix = torch.kron(torch.tensor([[1, 1], [1, -1]]), matrix)
+    return matrix.to(dtype)
+
+
+def _gelu(rows: Tensor) -> Tensor:
+    """In bf16 on a CPU the exact form is four times as fast, and differs by less than rounding."""
+    exact = rows.is_cpu and rows.dtype == torch.bfloat16
+    return functional.gelu(rows, approximate="none" if exact else "tanh")

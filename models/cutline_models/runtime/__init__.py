@@ -1,0 +1,1 @@
+"""What every model needs to run: checkpoints, downloads, the device and caches."""

@@ -1,0 +1,1 @@
+"""Reading a post's words: cleaning, language, passages, places and dates."""

@@ -1,0 +1,1 @@
+"""Getting a post's photos: downloads, the address guard and the photo store."""

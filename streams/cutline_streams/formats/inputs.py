@@ -1,0 +1,92 @@
+"""Reads an event's bytes as a post, or makes the dead letter that says why it cannot."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from cutline_models.errors import BadInput
+from cutline_schemas.dead_letter import Cause, DeadLetter
+from cutline_schemas.post import Post, encodable
+from cutline_schemas.verdict import Source
+
+Event = TypeVar("Event", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Input:
+    """One event, and where it came from."""
+
+    value: bytes
+    source: Source | None = None
+    line: int | None = None
+    folder: Path | None = None
+    """For an event from a file: what its photos' paths are relative to."""
+    problem: BadInput | None = None
+    """Set if it is known already that the event cannot be read."""
+    time_ms: int = 0
+    """The record's time on Kafka."""
+    headers: Sequence[tuple[str, Any]] = ()
+
+    @property
+    def time(self) -> float | None:
+        """In seconds. None for an event from a file."""
+        return self.time_ms / 1000 if self.source else None
+
+    def fields(self, max_bytes: int) -> dict[str, Any]:
+        if self.problem:
+            raise self.problem
+        if len(self.value) > max_bytes:
+            raise BadInput("post_too_large", f"the post is more than {max_bytes:,} bytes")
+        try:
+            fields = json.loads(self.value, strict=False)
+        except (ValueError, RecursionError) as error:
+            raise BadInput("invalid_json", f"the post is not JSON in UTF-8: {error}") from None
+        if not isinstance(fields, dict):
+            raise BadInput("invalid_post", "the post is not a JSON object")
+        return fields
+
+    def dead_letter(self, error: BadInput, post_id: object = None) -> DeadLetter:
+        post_id = post_id or error.post_id
+        return DeadLetter(
+            error=error.cause,
+            message=encodable(error.message),
+            post_id=encodable(str(post_id)[:2048]) if type(post_id) in (str, int) else None,
+            failed_at=datetime.now(UTC),
+            original=self.value,
+            source=self.source,
+            line=self.line,
+        )
+
+
+def read_post(fields: dict[str, Any]) -> Post:
+    return validated(Post, fields, "invalid_post", "id")
+
+
+def validated(model: type[Event], fields: dict[str, Any], cause: Cause, id_field: str) -> Event:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise BadInput(cause, _describe(error), fields.get(id_field)) from None
+
+
+def read_label(fields: dict[str, Any], default: str | None) -> bool:
+    """Whether a post is labelled as out of context."""
+    stated = re.sub("[- ]", "_", str(fields.get("label") or default).strip().lower())
+    if stated not in ("consistent", "out_of_context"):
+        problem = "label: must be consistent or out_of_context"
+        raise BadInput("invalid_post", problem, fields.get("id"))
+    return stated == "out_of_context"
+
+
+def _describe(error: ValidationError) -> str:
+    """Each field and what is wrong with it. Values are left out, as they may hold a secret."""
+    return "; ".join(
+        f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
+        for problem in error.errors()[:5]
+    )

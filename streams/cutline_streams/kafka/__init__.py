@@ -1,0 +1,1 @@
+"""Kafka's clients: security, topics, groups, reading and publishing."""

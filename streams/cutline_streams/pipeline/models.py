@@ -1,0 +1,75 @@
+"""Starts a pool of processes for each of the detector's stages, sized for the device."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+import structlog
+
+from cutline_models import probes
+from cutline_models.detector import Detector
+from cutline_models.messages import Answers, Case, Inference, Pair, Prepared, Upload
+from cutline_models.runtime.hardware import DeviceInfo, cores
+from cutline_schemas.verdict import Verdict
+from cutline_streams import metrics
+from cutline_streams.pipeline.pool import Pool
+from cutline_streams.pipeline.settings import BatchSettings
+
+log = structlog.get_logger()
+
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+class ModelPools:
+    def __init__(self, detector: Detector, settings: BatchSettings) -> None:
+        self._settings = settings
+        wait, timeout = settings.batch_wait, settings.model_timeout
+        self.prepare: Pool[Upload, Prepared] = Pool(
+            "prepare", detector.preparer, probes.upload, 0, timeout, _ONE_THREAD
+        )
+        self._encode: Pool[Prepared | Pair, Any] = Pool(
+            "encode", detector.encoder, lambda: probes.prepared(detector.sides), wait, timeout, {}
+        )
+        self.decide: Pool[Case, Verdict] = Pool(
+            "decide", detector.decider, probes.case, 0, timeout, _ONE_THREAD
+        )
+        self.all: list[Pool[Any, Any]] = [self._encode, self.prepare]
+        if not detector.training:
+            self.all.append(self.decide)
+
+    @property
+    def device(self) -> DeviceInfo:
+        info: DeviceInfo = self._encode.info
+        return info
+
+    async def start(self) -> None:
+        """Returns once they are warm."""
+        log.info("loading models")
+        await asyncio.gather(*(stage.add_process() for stage in self.all))
+        device = self.device
+        metrics.GPU_MEMORY.labels("reserved").set_function(lambda: self.device.reserved_bytes)
+        metrics.GPU_MEMORY.labels("total").set(device.total_bytes)
+        self.batch_size = self._settings.batch_size or (128 if device.is_gpu else 8)
+        self._encode.batch_size = self.batch_size
+        self.prepare.batch_size = self.decide.batch_size = min(self.batch_size, 16)
+        spare = cores() - 4 if device.is_gpu else cores() // 8
+        wanted = self._settings.prepare_processes or spare
+        more = [self.prepare] * (wanted - 1) + self.all[2:] * (wanted // 4)
+        await asyncio.gather(*(stage.add_process() for stage in more))
+        log.info("models are warm", device=device.name, batch_size=self.batch_size)
+
+    def close(self) -> None:
+        for stage in self.all:
+            stage.close()
+
+    async def encode(self, prepared: Prepared) -> Answers:
+        answers: Answers = await self._encode(prepared)
+        return answers
+
+    async def infer(self, pair: Pair) -> Inference:
+        inference: Inference = await self._encode(pair)
+        return inference
+
+    async def embed(self, texts: Sequence[str]) -> Answers:
+        """The backbone's embeddings of these very texts, as passages."""
+        return await self.encode(probes.texts(texts))

@@ -1,0 +1,1 @@
+"""The ways in from a platform, and out to one."""

@@ -1,0 +1,1 @@
+"""What feeds the photo memory with trusted captions."""

@@ -1,0 +1,1 @@
+"""The service: the Faust agent, its offsets, and what it does with one record."""

@@ -1,0 +1,258 @@
+import asyncio
+import json
+import re
+import time
+from datetime import UTC, datetime
+
+import pytest
+from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
+from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSerializer
+from confluent_kafka.serialization import SerializationContext
+
+from cutline_models.errors import BadInput, SetupError
+from cutline_schemas.post import Post
+from cutline_streams.formats.inputs import Input
+from cutline_streams.formats.platforms import Deletion
+from cutline_streams.formats.posts import PostFormat
+from cutline_streams.formats.settings import FormatSettings
+from tests.support.cluster import eventually, post
+from tests.support.registry import Registry
+
+DID = "did:plc:abc"
+BLOB = {"image": {"$type": "blob", "ref": {"$link": "bafk1"}, "mimeType": "image/jpeg"}, "alt": ""}
+IMAGES = {"$type": "app.bsky.embed.images", "images": [BLOB]}
+GALLERY = {"$type": "app.bsky.embed.gallery", "items": [BLOB]}
+QUOTE = {"$type": "app.bsky.embed.recordWithMedia", "record": {}, "media": IMAGES}
+STATUS = {
+    "id": "11",
+    "created_at": "2026-10-29T18:00:00.000Z",
+    "visibility": "public",
+    "language": "en",
+    "url": "https://social.example/@ana/11",
+    "content": '<p>Floods &amp; mud in <a href="/t">#<span>Valencia</span></a>'
+    " :sad:<br>Now</p><p>More</p>",
+    "emojis": [{"shortcode": "sad"}],
+    "account": {"id": "7"},
+    "reblog": None,
+    "media_attachments": [
+        {"type": "image", "url": "https://files.example/a.jpg"},
+        {"type": "video", "url": "https://files.example/b.mp4"},
+        {
+            "type": "image",
+            "url": None,
+            "remote_url": None,
+            "preview_url": "https://files.example/c.jpg",
+        },
+    ],
+}
+
+
+def read(event, input_format, **settings):
+    formats = PostFormat(FormatSettings(input_format=input_format, **settings))
+    return asyncio.run(formats.read(Input(json.dumps(event).encode())))
+
+
+def jetstream(version, operation="create", collection="app.bsky.feed.post", embed=IMAGES):
+    commit = {"rev": "r", "operation": operation, "collection": collection, "rkey": "3k"}
+    if operation != "delete":
+        record = {
+            "text": "Floods",
+            "createdAt": "2026-10-29T18:00:00Z",
+            "langs": ["en"],
+            "embed": embed,
+        }
+        commit |= {"cid": "bafy", "record": record}
+    if version == 1:
+        return {"did": DID, "time_us": 1, "kind": "commit", "commit": commit}
+    kind = "network.bsky.jetstream.subscribeEvents#commit"
+    return {"$type": "message", "payload": {"$type": kind, "seq": 1, "did": DID, **commit}}
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("embed", [IMAGES, GALLERY, QUOTE], ids=["images", "gallery", "quote"])
+def test_a_jetstream_post_is_read(version, embed):
+    assert read(jetstream(version, embed=embed), "jetstream") == Post(
+        id=f"at://{DID}/app.bsky.feed.post/3k",
+        text="Floods",
+        images=[{"url": f"https://cdn.bsky.app/img/feed_fullsize/plain/{DID}/bafk1@jpeg"}],
+        created_at="2026-10-29T18:00:00Z",
+        lang="en",
+        author_id=DID,
+        url=f"https://bsky.app/profile/{DID}/post/3k",
+    )
+
+
+@pytest.mark.parametrize(
+    ("event", "input_format", "outcome"),
+    [
+        (jetstream(1, "delete"), "jetstream", Deletion(f"at://{DID}/app.bsky.feed.post/3k")),
+        (jetstream(2, "delete"), "jetstream", Deletion(f"at://{DID}/app.bsky.feed.post/3k")),
+        (jetstream(2, collection="app.bsky.feed.like"), "jetstream", "ignored"),
+        ({"did": DID, "kind": "identity", "identity": {}}, "jetstream", "ignored"),
+        ({"payload": {"did": DID, "account": {"active": False}}}, "jetstream", "ignored"),
+        ({"event": "delete", "payload": "11"}, "mastodon", Deletion("11")),
+        ({"id": 11, "deleted": True}, "cutline", Deletion("11")),
+        ({"event": "notification", "payload": "{}"}, "mastodon", "ignored"),
+    ],
+)
+def test_what_is_not_a_post_is_told_apart(event, input_format, outcome):
+    assert read(event, input_format) == outcome
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        STATUS,
+        {"id": "12", "content": "", "reblog": STATUS},
+        {"event": "update", "payload": json.dumps(STATUS)},
+        {"event": "status.created", "object": STATUS},
+    ],
+    ids=["status", "boost", "streaming", "webhook"],
+)
+def test_a_mastodon_status_is_read(event):
+    found = read(event, "mastodon")
+    assert (found.id, found.author_id, found.public) == ("11", "7", True)
+    assert found.text == "Floods & mud in #Valencia \nNow\n\nMore"
+    assert [image.url[-5:] for image in found.images] == ["a.jpg", "c.jpg"]
+
+
+def test_an_unlisted_status_is_not_public():
+    assert not read({**STATUS, "visibility": "unlisted"}, "mastodon").public
+
+
+@pytest.mark.parametrize("input_format", ["jetstream", "mastodon"])
+def test_an_event_of_another_format_is_bad_input_and_not_ignored(input_format):
+    with pytest.raises(BadInput, match=f"not in the format {input_format}"):
+        read(post(1), input_format)
+
+
+def test_a_mapping_reads_any_json():
+    paths = json.dumps(
+        {"id": "m.key", "text": "body", "images": "files[?kind=='photo'].src", "deleted": "op=='d'"}
+    )
+    event = {
+        "m": {"key": 5},
+        "body": "Hi",
+        "files": [{"kind": "photo", "src": "https://a.example/1"}, {"src": "x"}],
+    }
+    assert read(event, "mapping", field_map=paths) == Post(
+        id="5", text="Hi", images=[{"url": "https://a.example/1"}]
+    )
+    assert read({**event, "op": "d"}, "mapping", field_map=paths) == Deletion(
+        read(event, "mapping", field_map=paths).id
+    )
+
+
+@pytest.mark.parametrize(
+    "paths", [{}, {"id": "a", "caption": "b"}, {"id": "[", "text": "a", "images": "b"}]
+)
+def test_a_wrong_mapping_is_refused_at_the_start(paths):
+    with pytest.raises(SetupError, match="--field-map"):
+        read({}, "mapping", field_map=paths)
+
+
+def test_a_platforms_stream_goes_through_send_the_worker_and_replay(cluster, tmp_path):
+    events = [
+        jetstream(2, embed=None),
+        jetstream(1, collection="app.bsky.feed.like"),
+        jetstream(2, "delete"),
+    ]
+    (tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
+    cluster.environment["CUTLINE_INPUT_FORMAT"] = "jetstream"
+    cluster.worker()
+    assert cluster.run("send", tmp_path / "events.jsonl").returncode == 0
+    cluster.caught_up()
+    assert [cluster.count(name) for name in ("posts", "verdicts", "dead_letters")] == [3, 1, 0]
+    assert json.loads(cluster.run("replay").stdout)["status"] == "erased"
+
+
+def test_alerts_reach_osprey_and_dsa_topics_with_their_trace_headers(cluster):
+    names = {
+        "osprey_topic": f"{cluster.settings.group}-osprey",
+        "dsa_topic": f"{cluster.settings.group}-dsa",
+    }
+    cluster.settings = cluster.settings.model_copy(update=names)
+    trace, posted = (
+        ("traceparent", b"00-" + b"a" * 32 + b"-" + b"b" * 16 + b"-01"),
+        int(time.time() * 1000),
+    )
+    lie = post(1, "Maria Lopez tells a lie", created_at="2026-10-29T18:00:00Z")
+    cluster.produce(
+        [lie, lie, post(2, "honest")], headers=[trace, ("authorization", b"x")], timestamp=posted
+    )
+    cluster.worker("--osprey-topic", names["osprey_topic"], "--dsa-topic", names["dsa_topic"])
+    cluster.caught_up()
+    for name in ("alerts", "osprey", "dsa"):
+        assert [(m.key(), m.headers()) for m in cluster.messages(name)] == [(b"p1", [trace])] * 2
+    action, repeat = cluster.read("osprey")
+    assert action["data"]["action_id"] == repeat["data"]["action_id"] < 2**63
+    assert (action["data"]["action_id"] >> 22) + 1_420_070_400_000 == posted
+    assert datetime.fromisoformat(action["send_time"]) <= datetime.now(UTC)
+    assert action["data"]["data"] in cluster.read("alerts")
+    facts = cluster.read("dsa")[0]
+    assert re.fullmatch(r"[\w-]+", facts["puid"])
+    assert (facts["automated_detection"], facts["content_date"]) == ("Yes", "2026-10-29")
+    assert "Maria" not in json.dumps(facts)
+
+
+AVRO_POST = {
+    "type": "record",
+    "name": "Post",
+    "fields": [
+        {"name": "id", "type": "string"},
+        {"name": "text", "type": "string"},
+        {
+            "name": "images",
+            "type": {
+                "type": "array",
+                "items": {
+                    "type": "record",
+                    "name": "I",
+                    "fields": [{"name": "data", "type": "string"}],
+                },
+            },
+        },
+    ],
+}
+
+
+@pytest.mark.parametrize("framing", ["avro", "json-schema"])
+def test_framed_events_go_in_and_out_and_a_registry_outage_only_pauses(cluster, request, framing):
+    registry = Registry()
+    request.addfinalizer(registry.close)
+    client, conf = (
+        SchemaRegistryClient({"url": registry.url}),
+        {"subject.name.strategy.type": "TOPIC"},
+    )
+    if framing == "avro":
+        write, unframe = (
+            AvroSerializer(client, json.dumps(AVRO_POST), conf=conf),
+            AvroDeserializer(client, conf=conf),
+        )
+    else:
+        write = JSONSerializer('{"title": "Post"}', client, conf=conf)
+        unframe = JSONDeserializer(None, None, client, conf)
+    context = SerializationContext(cluster.topic("posts"), "value")
+    unknown = b"\0\0\0\0\x63junk"
+    cluster.produce([write(post(1, "a lie"), context), write(post(2, "honest"), context), unknown])
+    cluster.environment |= {
+        "CUTLINE_SCHEMA_REGISTRY": registry.url,
+        "CUTLINE_OUTPUT_FRAMING": framing,
+    }
+    registry.down = True
+    worker = cluster.worker()
+    eventually(lambda: "work is paused" in worker.log.read_text())
+    registry.down = False
+    cluster.caught_up()
+    (alert,), (letter,) = (
+        [unframe(m.value(), context) for m in cluster.messages(n)]
+        for n in ("alerts", "dead_letters")
+    )
+    assert (alert["post_id"], alert["evidence"][0]["span"]) == ("p1", [0, 5])
+    assert "Schema not found" in letter["message"]
+    assert f"{cluster.topic('alerts')}-value" in registry.subjects
+    assert [json.loads(line)["status"] for line in cluster.run("replay").stdout.splitlines()] == [
+        "same"
+    ] * 3
+    assert json.loads(cluster.run("tail", "--no-follow", "--json").stdout)["id"] == alert["id"]
