@@ -20,10 +20,10 @@ from PIL import Image
 from cutline.logs import default_logging
 from cutline.settings import load_settings
 from cutline_models.detector import Detector
+from cutline_models.messages import Upload
 from cutline_models.pixels.ranker import rivals
 from cutline_models.pixels.ranker.terms import KINDS, support, whole
 from cutline_models.pixels.regions import REGIONS
-from cutline_schemas.post import Post
 from cutline_streams.pipeline.runner import Runner
 from tests.support.photos import saved
 
@@ -37,11 +37,9 @@ class Bench:
         """Each post is a text and a list of files."""
         results = []
         for start in range(0, len(posts), 64):
-            chunk = [
-                Post(id="p", text=text, images=[{"data": f} for f in files])
-                for text, files in posts[start : start + 64]
-            ]
-            results += await asyncio.gather(*(self.pipeline.observe(post, None) for post in chunk))
+            chunk = [Upload(text, None, files) for text, files in posts[start : start + 64]]
+            seen = await asyncio.gather(*map(self.pipeline.models.perceive, chunk))
+            results += [answers for answers, _ in seen]
         return results
 
     async def accused(self, posts):
@@ -86,7 +84,7 @@ async def main(options):
         print(f"  mean over their {len(by_photo)} photos: {mean:.1%} accused")
 
         sides = await bench.answers(honest), await bench.answers(false)
-        own, other = ([a for a in side if a.places and a.caption.claims] for side in sides)
+        own, other = ([a for a in side if a.indexes and a.caption.claims] for side in sides)
         answers_by_kind(bench.ranker, own, other)
         trials = ((whole(answers)[0], answers.caption.claims) for answers in own)
         print("rivals right, of tried, in training:", bench.ranker.card.rivals)

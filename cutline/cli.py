@@ -2,7 +2,19 @@
 
 import click
 
-from cutline.commands import audit, demo, distil, judge, memory, setup, stream, training
+from cutline.commands import (
+    audit,
+    demo,
+    desk,
+    distil,
+    judge,
+    judge_training,
+    memory,
+    platforms,
+    setup,
+    stream,
+    training,
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -27,11 +39,13 @@ for command in (
     stream.tail,
     audit.replay,
     audit.redrive,
-    audit.report,
     audit.pipelines,
     training.train,
     training.evaluate,
     training.calibrate,
     distil.distil,
+    *judge_training.COMMANDS,
+    *desk.COMMANDS,
+    *platforms.COMMANDS,
 ):
     main.add_command(command)

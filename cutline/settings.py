@@ -7,7 +7,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings
-from cutline_streams.sources.settings import ArchiveSettings
+from cutline_streams.desk.settings import DeskSettings
+from cutline_streams.platforms.settings import PlatformSettings
+from cutline_streams.sources.settings import SourceSettings
 from cutline_streams.worker.settings import WorkerSettings
 
 
@@ -18,7 +20,15 @@ class LogSettings(BaseModel):
     log_format: Literal["text", "json"] = Field("text", description="json is one object a line.")
 
 
-class Settings(BaseSettings, DetectorSettings, WorkerSettings, ArchiveSettings, LogSettings):
+class Settings(
+    BaseSettings,
+    DetectorSettings,
+    WorkerSettings,
+    SourceSettings,
+    DeskSettings,
+    PlatformSettings,
+    LogSettings,
+):
     model_config = SettingsConfigDict(env_prefix="CUTLINE_", env_ignore_empty=True, extra="forbid")
 
 

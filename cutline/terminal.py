@@ -65,7 +65,8 @@ def show(outcome: Verdict | DeadLetter | Retraction, name: str | None = None) ->
                 Text(plain(f"Earlier use: {use.post_id[:60]} ({use.standing}, {day})"), "dim")
             ]
         if outcome.score is not None:
-            title += f"  score {outcome.score:.3f}, accused above {outcome.pipeline.threshold:.3f}"
+            threshold = outcome.threshold or outcome.pipeline.threshold
+            title += f"  score {outcome.score:.3f}, accused above {threshold:.3f}"
             parts += ["", _evidence(outcome)]
     console = Console()
     frame: dict[str, Any] = {

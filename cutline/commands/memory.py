@@ -1,51 +1,21 @@
 """Commands on the lasting photo memory."""
 
-from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from cutline.commands.base import FILE, command
+from cutline.commands import sources
+from cutline.commands.base import command
 from cutline.settings import Settings
-from cutline.terminal import print_json, progress
+from cutline.terminal import print_json
 from cutline_models.errors import SetupError
-from cutline_models.settings import DetectorSettings
 from cutline_streams.fetch.settings import StoreSettings
-from cutline_streams.pipeline.settings import MemorySettings, PipelineSettings
+from cutline_streams.pipeline.settings import MemorySettings
 
 if TYPE_CHECKING:
     from cutline_streams.pipeline.store import Store
-
-
-@command(DetectorSettings, PipelineSettings)
-@click.argument("posts", type=FILE)
-async def import_(settings: Settings, posts: Path) -> int:
-    """Remember a file of posts whose captions are trusted.
-
-    POSTS is JSON Lines or CSV, or - for standard input. A post with the label out_of_context is a
-    known lie. A post that cannot be read is printed as a dead letter, and the status is then 1.
-    """
-    import structlog
-
-    from cutline_models.detector import Detector
-    from cutline_streams.formats.files import read_posts
-    from cutline_streams.pipeline.runner import Runner
-    from cutline_streams.sources.archive import import_posts
-
-    counts: Counter[str] = Counter()
-    events = read_posts(posts)
-    async with Runner(Detector(settings), settings, mode="import") as runner:
-        with progress("importing") as step:
-            async for outcome in import_posts(runner, events):
-                if not isinstance(outcome, str):
-                    print_json(outcome)
-                counts[outcome if isinstance(outcome, str) else "unreadable"] += 1
-                step()
-    structlog.get_logger().info("imported", **counts)
-    return int("unreadable" in counts)
 
 
 @command(MemorySettings, StoreSettings)
@@ -97,6 +67,6 @@ async def _existing(settings: Settings, read_only: bool) -> AsyncIterator["Store
 
 memory = click.Group(
     "memory",
-    {"import": import_, "forget": forget, "stats": stats},
+    {**sources.COMMANDS, "forget": forget, "stats": stats},
     help="Import trusted captions, erase posts, or see what is remembered.",
 )

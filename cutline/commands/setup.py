@@ -20,7 +20,8 @@ def models(settings: Settings) -> None:
     for part, label in detector.models:
         click.echo(f"{part}: {label}")
     if not settings.no_memory:
-        click.echo(f"entailment model: {detector.fetch_entailment().label}")
+        detector.fetch_judge()
+        click.echo(f"judge: {detector.judge_files.label}")
 
 
 @command(KafkaSettings, TopicSettings)

@@ -1,169 +1,135 @@
-"""The decide stage: a pure function from answers to a verdict."""
+"""The decide stage: a pure function from the checks' opinions to a verdict."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import UTC, datetime
 
-import numpy as np
-
-from cutline_models.judge.conflicts import Finding, findings
-from cutline_models.judge.differences import Account
-from cutline_models.judge.evidence import evidence_of, sentence_of, shown_uses
-from cutline_models.memory.uses import digest
-from cutline_models.messages import Answers, Case
-from cutline_models.pixels.explanation import explain
-from cutline_models.pixels.ranker import rivals
-from cutline_models.pixels.ranker.ranker import Ranker, Weighing, chance
-from cutline_models.pixels.regions import REGIONS
+from cutline_models.checks import Abstention, Check, Opinion
+from cutline_models.memory.uses import Use, digest
+from cutline_models.messages import Case
 from cutline_schemas.verdict import (
-    Basis,
     Decision,
+    EarlierUse,
     Evidence,
     JudgedPost,
     Pipeline,
     Reason,
-    Span,
     Verdict,
 )
 
+MOST_USES = 8
+LONGEST_USE = 2000
+
 
 class Decider:
-    def __init__(self, ranker: Ranker, pipeline: Pipeline) -> None:
-        self._ranker = ranker
+    def __init__(self, checks: Sequence[Check], pipeline: Pipeline) -> None:
+        """The first of the `checks` that accuses or clears a post decides it.
+
+        If none does, the highest score stands. The last check has to apply to every post.
+        """
+        self._checks = checks
         self._pipeline = pipeline
-        current = ranker.card.rival_prompts == rivals.PROMPTS
-        measured = ranker.card.rivals if current else {}
-        self._families = {name for name, record in measured.items() if rivals.is_trusted(*record)}
-        self._prompts = ranker.weights.get("rivals", np.zeros(0))
 
     def __call__(self, cases: Sequence[Case]) -> list[Verdict]:
         return [self.decide(case, datetime.now(UTC)) for case in cases]
 
     def decide(self, case: Case, now: datetime) -> Verdict:
-        post, answers = case.post, case.answers
-        weighing = self._ranker.weigh(answers)
+        results = [check(case) for check in self._checks]
+        opinions = [each for each in results if isinstance(each, Opinion)]
+        decisive = (each for each in opinions if each.accuses or each.clears)
+        lead = next(decisive, None) or max(opinions, key=lambda each: each.score, default=None)
+        decision: Decision = "inconclusive"
         reason: Reason | None = None
-        pixels, bias, evidence = None, None, []
-        if isinstance(weighing, Weighing):
-            pixels, bias = weighing.log_odds, weighing.bias
-            evidence = self._evidence(weighing, answers)
+        if lead is None:
+            *_, abstention = (each for each in results if isinstance(each, Abstention))
+            reason, explanation = abstention.reason, abstention.explanation
         else:
-            reason = weighing
-        found = self._findings(case)
-        # Where the pixels were not checked, there is nothing to clear.
-        finding = found[0] if found and (found[0].accuses or pixels is not None) else None
-        remembered = [evidence_of(finding, pixels, _whole(answers))] if finding else []
-        score = None
-        if remembered or pixels is not None:
-            bias = bias or 0.0
-            score = chance((pixels or 0) + sum(item.weight for item in remembered))
-            reason = "weak_evidence" if 0.5 < score <= self._pipeline.threshold else None
-        accused = score is not None and score > self._pipeline.threshold
-        decision: Decision = (
-            "out_of_context" if accused else "inconclusive" if reason else "consistent"
-        )
-        basis = self._basis(finding, pixels)
-        # The pixels' own story is told unless the memory has overruled it.
-        overruled = finding and (basis != "pixels" or remembered[0].weight < 0)
-        said = [sentence_of(finding)] if finding else []
-        if not overruled:
-            said.insert(0, explain(decision, reason, evidence, post.text, len(post.images)))
-        elif reason:
-            said.append("That is not enough to accuse the post.")
-        evidence = sorted(remembered + evidence, key=lambda item: -abs(item.weight))
-        conflicting = {each.use for each in found if each.accuses}
+            explanation = lead.explanation
+            if lead.accuses:
+                decision = "out_of_context"
+            elif lead.score > 0.5:
+                reason = "weak_evidence"
+            else:
+                decision = "consistent"
+        accusing = lead if lead and lead.accuses else None
+        evidence = _evidence(lead, opinions) if lead else []
+        disputed = [item.span for item in evidence if accusing and item.kind == "earlier_use"]
         return Verdict(
             id=_verdict_id(case, self._pipeline.fingerprint),
-            post_id=post.id,
-            case_id=_case_id(case, evidence[0].image if evidence else 0),
+            post_id=case.post.id,
+            case_id=_case_id(case, evidence),
             decided_at=now,
-            post=JudgedPost.of(post, case.photos),
+            post=JudgedPost.of(case.post, case.photos),
             verdict=decision,
             reason=reason,
-            basis=basis if accused else None,
-            score=score,
-            bias=bias,
-            explanation=" ".join(said),
+            basis=accusing.basis if accusing else None,
+            score=lead.score if lead else None,
+            bias=lead.bias if lead else None,
+            threshold=lead.threshold if lead else None,
+            priority=accusing.priority if accusing else None,
+            explanation=explanation,
             evidence=evidence,
-            earlier_uses=shown_uses(case.recollection.uses, conflicting, finding),
-            parser=answers.caption.parser,
+            unverified=[
+                claim
+                for each in opinions
+                for claim in each.unverified
+                if claim.span not in disputed
+            ],
+            earlier_uses=_earlier_uses(case.recollection.uses, lead),
+            language=(lead and lead.language) or case.answers.caption.language,
+            parser=case.answers.caption.parser,
             pipeline=self._pipeline,
             source=case.source,
+            round=case.recollection.round,
         )
 
-    def _findings(self, case: Case) -> list[Finding]:
-        if not case.recollection.uses:
-            return []
-        caption, checkability = case.answers.caption, self._ranker.checkability
-        return findings(
-            Account(case.post.text, caption.context, case.posted),
-            checkability(caption, case.answers.passages),
-            case.recollection.uses,
-            case.comparisons,
-            lambda earlier: checkability(earlier.caption, earlier.embedding),
+
+def _evidence(lead: Opinion, opinions: Sequence[Opinion]) -> list[Evidence]:
+    """The other checks' answers are listed without weight, unless the lead has overruled them."""
+    overruled = "yes" if lead.accuses else "no" if lead.clears else None
+    others = (item for each in opinions if each is not lead for item in each.evidence)
+    return lead.evidence + [
+        item.model_copy(update={"weight": 0.0})
+        for item in others
+        if item.answer != overruled and item.kind != "earlier_use"
+    ]
+
+
+def _earlier_uses(uses: Sequence[Use], lead: Opinion | None) -> list[EarlierUse]:
+    """The one behind the evidence is first, then conflicts, then the trusted, then the oldest."""
+    cited, conflicting = (lead.use, lead.conflicting) if lead else (None, [])
+
+    def rank(use: Use) -> tuple[bool, ...]:
+        return use != cited, use not in conflicting, use.standing == "post"
+
+    return [
+        EarlierUse(
+            post_id=use.post_id,
+            text=use.text[:LONGEST_USE] if use.quotable else "",
+            created_at=use.seen_at,
+            trusted=use.standing != "post",
+            conflict=use in conflicting,
+            standing=use.standing,
+            image=use.image,
+            **asdict(use.provenance),
         )
-
-    def _basis(self, finding: Finding | None, pixels: float | None) -> Basis:
-        """The memory, where its conflict would accuse by itself or outweighs the pixels."""
-        if not (finding and finding.accuses):
-            return "pixels"
-        alone = chance(finding.log_odds) > self._pipeline.threshold
-        if not alone and pixels is not None and pixels > finding.log_odds:
-            return "pixels"
-        return "earlier_post" if finding.use.standing == "post" else "archive"
-
-    def _evidence(self, weighing: Weighing, answers: Answers) -> list[Evidence]:
-        image = answers.indexes[weighing.photo]
-        regions = answers.photos[weighing.photo].astype(np.float32)
-        stated = {rivals.claimed(claim) for claim in answers.caption.claims}
-        evidence = []
-        if weighing.caption is not None:
-            evidence.append(
-                Evidence(
-                    kind="caption",
-                    question="Does the caption as a whole describe the photo?",
-                    answer="no" if weighing.caption > 0 else "yes",
-                    weight=weighing.caption,
-                    span=answers.caption.passages[weighing.passage].span,
-                    image=image,
-                )
-            )
-        for index, (weight, yes) in weighing.claims.items():
-            claim, sought, rival = answers.caption.claims[index], answers.claims[index], None
-            if yes == claim.negated:  # The thing is not there, so point at what is there instead.
-                sought = regions[0] - sought
-            member = rivals.claimed(claim)
-            if member and not yes and member.family in self._families:
-                best = rivals.winner(member.family, regions[0], self._prompts)
-                if best is not None and rivals.RIVALS[best] not in stated:
-                    sought, rival = self._prompts[best], rivals.RIVALS[best].name
-            evidence.append(
-                Evidence(
-                    kind=claim.kind,
-                    question=claim.question,
-                    answer="yes" if yes else "no",
-                    weight=weight,
-                    span=claim.span,
-                    image=image,
-                    region=REGIONS[1 + int((regions[1:] @ sought.astype(np.float32)).argmax())],
-                    rival=rival,
-                )
-            )
-        return sorted(evidence, key=lambda item: -abs(item.weight))
-
-
-def _whole(answers: Answers) -> Span | None:
-    return next((passage.span for passage in answers.caption.passages), None)
+        for use in sorted(uses, key=rank)[:MOST_USES]
+    ]
 
 
 def _verdict_id(case: Case, fingerprint: str) -> str:
     """A photo counts by its URL if it has one, since a host may serve other bytes next time."""
     post = case.post.model_dump(mode="json", exclude={"images"})
-    return digest(fingerprint, post, [photo.url or photo.sha256 for photo in case.photos])
+    photos = [(photo.url or photo.sha256, photo.alt) for photo in case.photos]
+    return digest(fingerprint, post, photos, case.recollection.repeat)
 
 
-def _case_id(case: Case, image: int) -> str:
+def _case_id(case: Case, evidence: Sequence[Evidence]) -> str:
+    """Of the photo and the words in question, which may be those that were read in the image."""
     if not case.photos:
         return digest(case.post.id)
-    words = [passage.text.lower() for passage in case.answers.caption.passages]
+    image, quote = (evidence[0].image, evidence[0].quote) if evidence else (0, None)
+    passages = case.answers.caption.passages
+    words = [quote.lower()] if quote else [passage.text.lower() for passage in passages]
     photo = case.recollection.names.get(image, case.photos[image].sha256)
     return digest(photo, words or case.post.text)

@@ -13,17 +13,19 @@ import structlog
 
 from cutline_models.decide import Decider
 from cutline_models.errors import SetupError
-from cutline_models.judge import conflicts
+from cutline_models.judge.check import memory_checks
+from cutline_models.judge.files import JudgeFiles
+from cutline_models.pixels.check import PixelCheck
 from cutline_models.pixels.claim_encoder import find_student
 from cutline_models.pixels.ranker.ranker import Models, Ranker
 from cutline_models.runtime.checkpoints import (
     Checkpoint,
     digest_of,
-    label_of,
     locate,
     sampled_digest,
 )
 from cutline_models.runtime.downloads import SPACY_MODEL, SPACY_VERSION, amrlib_folder, spacy_folder
+from cutline_models.runtime.rules import rules_digest
 from cutline_models.settings import DetectorSettings
 from cutline_schemas.verdict import Pipeline
 
@@ -31,14 +33,11 @@ if TYPE_CHECKING:
     from cutline_models.claims.graph import Parser
     from cutline_models.claims.reader import CaptionReader
     from cutline_models.encode import Encoder
-    from cutline_models.judge.entailment import Entailment
+    from cutline_models.judge.stage import Judge
     from cutline_models.prepare import Preparer
     from cutline_models.runtime.cache import Cache
 
 log = structlog.get_logger()
-
-CLAIM_RULES = 1
-"""Goes up when a change to the claim rules moves scores, so that calibrations are made again."""
 
 
 class Detector:
@@ -84,13 +83,13 @@ class Detector:
     def remembers(self) -> bool:
         return not (self.training or self.settings.no_memory)
 
-    def fetch_entailment(self) -> Checkpoint:
-        """For a run that may meet a trusted caption. No other needs the download."""
-        checkpoint = locate(self.settings.entailment_model)
-        labels = {label.lower() for label in checkpoint.config.get("id2label", {}).values()}
-        if not {"entailment", "contradiction"} <= labels:
-            raise SetupError("--entailment-model needs the labels entailment and contradiction")
-        return checkpoint
+    @property
+    def judge_files(self) -> JudgeFiles:
+        return JudgeFiles(self.settings, self.settings.cache_dir)
+
+    def fetch_judge(self) -> None:
+        """For a run that may meet an earlier use. No other needs the download."""
+        self.judge_files.fetch()
 
     @property
     def sides(self) -> set[int]:
@@ -131,30 +130,30 @@ class Detector:
 
             answerer = load_answerer(self.answerer, device)
 
-        def entailment() -> "Entailment":
-            from cutline_models.judge.entailment import Entailment
-
-            return Entailment(self.fetch_entailment(), device)
-
         backbone = Siglip(self.backbone, device, self.student.path if self.student else None)
-        return Encoder(backbone, answerer, entailment, self.cache, device.info)
+        return Encoder(backbone, answerer, self.cache, device.info)
+
+    def judge(self) -> "Judge":
+        from cutline_models.judge.stage import Judge
+        from cutline_models.runtime.device import Device
+
+        return Judge(self.judge_files, Device(self.settings.device, self.settings.dtype))
 
     def decider(self) -> Decider:
-        return Decider(self.ranker, self.pipeline)
+        checks = memory_checks(self.judge_files, self.settings.threshold) if self.remembers else []
+        return Decider([*checks, PixelCheck(self.ranker, self.pipeline.threshold)], self.pipeline)
 
     def cache(self, kind: str) -> "Cache":
         from cutline_models.runtime.cache import RecentCache
 
         if self.training:
             return self.disk_cache(kind)
-        return RecentCache({"photos": 512, "pairs": 4096}.get(kind, self.settings.text_cache))
+        return RecentCache({"photos": 512}.get(kind, self.settings.text_cache))
 
     def disk_cache(self, kind: str) -> "Cache":
         from cutline_models.runtime.cache import DiskCache
 
         model = self.models.answerer if kind == "votes" else self.models.backbone
-        if kind == "pairs":
-            model = label_of(self.settings.entailment_model)
         if kind == "claims":
             model, kind = self.student.label if self.student else model, "texts"
         folder = self.settings.cache_dir / "embeddings"
@@ -162,7 +161,7 @@ class Detector:
 
     def _parser_label(self) -> str:
         spacy_folder(self.settings.cache_dir)
-        digest = f"{SPACY_MODEL}-{SPACY_VERSION}/rules-{CLAIM_RULES}"
+        digest = f"{SPACY_MODEL}-{SPACY_VERSION}"
         if self.settings.parser == "amrlib":
             self._amrlib = self.settings.amrlib_model or amrlib_folder(self.settings.cache_dir)
             if not (self._amrlib / "amrlib_meta.json").exists():
@@ -178,13 +177,16 @@ class Detector:
             "version": version("cutline"),
             **self.models.model_dump(),
             "ranker": self.ranker.label,
+            "rules": rules_digest(),
         }
         if self.student:
             labels["claim_encoder"] = self.student.label
         if self.remembers:
-            labels["memory"] = f"{label_of(self.settings.entailment_model)}/rules-{conflicts.RULES}"
+            labels["memory"] = self.judge_files.label
         threshold = self.threshold(self.ranker)
-        identity = json.dumps([*map(digest_of, labels.values()), threshold])
+        identity = json.dumps(
+            [*map(digest_of, labels.values()), threshold, self.settings.threshold is None]
+        )
         fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
         return Pipeline(fingerprint=fingerprint, threshold=threshold, **labels)
 

@@ -2,21 +2,19 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from cutline_models.messages import Answers, Inference, Pair, Pixels, Prepared, Query
+from cutline_models.messages import Answers, Pixels, Prepared, Query
 from cutline_models.pixels.regions import REGIONS
 from cutline_models.pixels.siglip import Siglip
 from cutline_models.runtime.cache import Cache, Result, cached
 from cutline_models.runtime.hardware import DeviceInfo
 
 if TYPE_CHECKING:
-    from cutline_models.judge.entailment import Entailment
     from cutline_models.pixels.generative import VisualAnswerer
 
 
@@ -25,34 +23,21 @@ class Encoder:
         self,
         backbone: Siglip,
         answerer: "VisualAnswerer | None",
-        entailment: Callable[[], "Entailment"],
         caches: Callable[[str], Cache],
         info: Callable[[], DeviceInfo],
     ) -> None:
-        """`caches` gives the cache for "photos", "texts", "claims", "pairs" or "votes".
-
-        `entailment` loads its model when two captions are first compared, which may be never.
-        """
-        self._entailment = cache(entailment)
-        self._claim_cache, self._pair_cache = caches("claims"), caches("pairs")
+        """`caches` gives the cache for "photos", "texts", "claims" or "votes"."""
+        self._claim_cache = caches("claims")
         self.info = info
         self._backbone = backbone
         self._answerer = answerer
         self._photo_cache, self._text_cache = caches("photos"), caches("texts")
         self._vote_cache = caches("votes") if answerer else None
 
-    def __call__(self, batch: Sequence[Prepared | Pair]) -> list[Answers | Inference]:
+    def __call__(self, batch: Sequence[Prepared]) -> list[Answers]:
         """A batch that does not fit in the GPU's memory is done in halves."""
         try:
-            answers = iter(self._encode([each for each in batch if isinstance(each, Prepared)]))
-            pairs = {repr(each): each for each in batch if isinstance(each, Pair)}
-            inferred = cached(self._pair_cache, pairs, lambda wanted: self._entailment()(wanted))
-            return [
-                Inference(*inferred[repr(each)].tolist())
-                if isinstance(each, Pair)
-                else next(answers)
-                for each in batch
-            ]
+            return self._encode(batch)
         except torch.OutOfMemoryError:
             if len(batch) == 1:
                 raise

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from cutline_models.claims.claim import Caption
 from cutline_models.copies.messages import Seen, Sketch
-from cutline_models.memory.uses import Comparison, Recollection
+from cutline_models.judge.messages import Finding
+from cutline_models.memory.uses import Recollection
 from cutline_schemas.post import Post
 from cutline_schemas.verdict import Photo, Source
 
@@ -22,15 +23,16 @@ class Upload:
 
     text: str
     lang: str | None
-    files: list[bytes] | None
-    """None for a caption that is wanted by itself."""
+    files: list[bytes]
+    gated: bool = True
+    """False to read the claims even of a caption that reports nothing, as `check` does."""
 
 
 @dataclass(frozen=True)
 class Prepared:
     caption: Caption
     photos: dict[int, Pixels]
-    """Pixels by the photo's place in the post. Photos that show nothing are left out."""
+    """Pixels by the photo's index in the post. Photos that show nothing are left out."""
     sketches: dict[int, Sketch] = field(default_factory=dict)
 
     def seen(self, answers: "Answers") -> dict[int, Seen]:
@@ -46,22 +48,6 @@ class Query:
     photo_key: str
     square: NDArray[np.uint8]
     question: str
-
-
-@dataclass(frozen=True)
-class Pair:
-    """Two captions for the language-inference model."""
-
-    premise: str
-    hypothesis: str
-
-
-@dataclass(frozen=True)
-class Inference:
-    """In log-odds."""
-
-    entailment: float
-    contradiction: float
 
 
 @dataclass(frozen=True)
@@ -88,4 +74,5 @@ class Case:
     posted: date | None = None
     """The day that "today" means in the caption."""
     recollection: Recollection = field(default_factory=Recollection)
-    comparisons: list[Comparison] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """What the judge made of the earlier uses."""

@@ -23,21 +23,24 @@ class Preparer:
 
     def __call__(self, uploads: Sequence[Upload]) -> list[Prepared | BadInput]:
         # Most of a platform's posts have no photo, and their text is not worth parsing.
-        texts = [("" if upload.files == [] else upload.text, upload.lang) for upload in uploads]
+        texts = [(each.text if each.files else "", each.lang, each.gated) for each in uploads]
         captions = self._captions(texts)
         return [self._with_photos(*each) for each in zip(captions, uploads, strict=True)]
 
-    def _captions(self, texts: list[tuple[str, str | None]]) -> list[Caption]:
+    def _captions(self, texts: list[tuple[str, str | None, bool]]) -> list[Caption]:
         """A repost's caption is parsed once. A long one is not kept, to bound the memory."""
         known = {text: caption for text in texts if (caption := self._recent.get(repr(text)))}
-        new = [text for text in dict.fromkeys(texts) if text not in known]
-        known.update(zip(new, self._reader.read(new), strict=True))
-        self._recent.update({repr(text): known[text] for text in new if len(text[0]) < 1000})
+        for gated in (True, False):
+            new = [text for text in dict.fromkeys(texts) if text not in known and text[2] == gated]
+            known.update(
+                zip(new, self._reader.read([text[:2] for text in new], gated), strict=True)
+            )
+            self._recent.update({repr(text): known[text] for text in new if len(text[0]) < 1000})
         return [known[text] for text in texts]
 
     def _with_photos(self, caption: Caption, upload: Upload) -> Prepared | BadInput:
         prepared = Prepared(caption, {})
-        for index, data in enumerate(upload.files or ()):
+        for index, data in enumerate(upload.files):
             try:
                 image = viewed(data, max(self._sides), self._max_pixels)
             except BadInput as error:

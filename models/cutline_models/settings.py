@@ -5,11 +5,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveInt
 
-from cutline_models.runtime.checkpoints import DEFAULT_BACKBONE, ENTAILMENT_MODEL, SMALL_BACKBONE
+from cutline_models.judge.settings import JudgeSettings
+from cutline_models.runtime.checkpoints import DEFAULT_BACKBONE, SMALL_BACKBONE
 from cutline_models.runtime.downloads import default_cache
 
 
-class ModelSettings(BaseModel):
+class ModelSettings(JudgeSettings):
     backbone: str = Field(
         DEFAULT_BACKBONE,
         description="A SigLIP 2 model: a hub name or a folder. "
@@ -24,11 +25,6 @@ class ModelSettings(BaseModel):
         "auto",
         description="What embeds the claims: a file from `cutline distil`, exact for the "
         "backbone's own slow way, or auto for the one that ships for the backbone if there is one.",
-    )
-    entailment_model: str = Field(
-        ENTAILMENT_MODEL,
-        description="The language-inference model that compares a caption with a trusted one: a "
-        "hub name or a folder.",
     )
     no_memory: bool = Field(False, description="Judge by the pixels alone, and remember nothing.")
     parser: Literal["spacy", "amrlib"] = Field("spacy", description="What makes the AMR graph.")

@@ -66,7 +66,7 @@ class DsaFacts(BaseModel):
         facts = (
             f"An automated system {_FOUND[alert.basis or 'pixels']}. Its score was "
             f"{alert.score:.3f} on a scale from 0 to 1, where a score above "
-            f"{alert.pipeline.threshold:.3f} is flagged."
+            f"{alert.threshold or alert.pipeline.threshold:.3f} is flagged."
         )
         if doubted and alert.basis == "pixels":
             about = "; ".join(f"{_KINDS[kind]} ({count})" for kind, count in doubted.most_common())

@@ -35,6 +35,16 @@ Identifier = Annotated[
     Field(min_length=1, max_length=2048),
     BeforeValidator(_identifier, json_schema_input_type=str | int),
 ]
+
+
+def _text_or_nothing(value: Any) -> Any:
+    return encodable(value) if isinstance(value, str) else None
+
+
+Extra = Annotated[
+    Annotated[str, Field(max_length=MAX_TEXT)] | None, BeforeValidator(_text_or_nothing)
+]
+"""Optional text. A platform's own field of that name and another type is ignored, as unknown."""
 Address = Annotated[str, Field(min_length=1, max_length=8192), BeforeValidator(encodable)]
 
 
@@ -48,6 +58,7 @@ class Image(BaseModel):
     path: Address | None = Field(
         None, description="A file, relative to the posts file. Refused on a topic."
     )
+    alt: Extra = Field(None, description="The author's alt text.")
 
     @model_validator(mode="before")
     @classmethod
@@ -81,6 +92,12 @@ class Post(BaseModel):
     author_id: Identifier | None = None
     url: Address | None = Field(None, description="Where a moderator can see the post.")
     public: bool = True
+    content_warning: Extra = None
+    link_title: Extra = Field(None, description="The title on the post's link card.")
+    link_url: Extra = Field(None, description="Where the link card leads.")
+    revision: Extra = Field(
+        None, description="The platform's id for this version of the post, such as Bluesky's cid."
+    )
 
     @property
     def timestamp(self) -> float | None:

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from cutline_schemas.post import Identifier
+from cutline_schemas.post import Extra, Identifier
 
+ReviewDecision = Literal["upheld", "overturned", "undone"]
 RetractionCause = Literal["overturned", "edited", "deleted"]
 
 
@@ -18,12 +19,16 @@ class Review(BaseModel):
     """Unknown fields are ignored."""
 
     post_id: Identifier
-    decision: Annotated[Literal["upheld", "overturned"], BeforeValidator(_lowered)] = Field(
-        description="upheld: the post is out of context. overturned: it is not."
+    decision: Annotated[ReviewDecision, BeforeValidator(_lowered)] = Field(
+        description="upheld: the post is out of context. overturned: it is not. undone: take back "
+        "the last decision on it."
     )
     verdict_id: Identifier | None = Field(
         None, description="The alert that was reviewed. Default: the post's latest."
     )
+    case_id: Extra = Field(None, description="The case that the moderator had open.")
+    moderator: Extra = None
+    reason: Extra = None
 
 
 class Retraction(BaseModel):
@@ -36,3 +41,7 @@ class Retraction(BaseModel):
     case_id: str
     cause: RetractionCause
     retracted_at: datetime = Field(description="The broker's time of the event that caused it.")
+    overturned_by: Literal["moderator", "evidence"] | None = Field(
+        None, description="`evidence` is something that the memory learned after the alert."
+    )
+    public: bool = Field(True, description="Whether the alert's post was public.")

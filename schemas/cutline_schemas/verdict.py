@@ -12,6 +12,7 @@ Reason = Literal["weak_evidence", "no_image", "no_checkable_claim", "unsupported
 ClaimKind = Literal["object", "spatial_temporal", "activity", "relation", "attribute"]
 Basis = Literal["pixels", "earlier_post", "archive"]
 Standing = Literal["post", "archive", "upheld", "overturned"]
+WordsSource = Literal["text", "alt", "link_title", "content_warning", "image"]
 Span = tuple[int, int]
 Region = tuple[float, float, float, float]
 
@@ -30,6 +31,7 @@ class Photo(BaseModel):
     url: str | None = None
     path: str | None = None
     sha256: str = Field(description="Of the file's bytes.")
+    alt: str | None = None
 
 
 class JudgedPost(BaseModel):
@@ -40,6 +42,11 @@ class JudgedPost(BaseModel):
     url: str | None = None
     created_at: datetime | None = None
     images: list[Photo]
+    public: bool = Field(True, description="If false, show it to no one outside the platform.")
+    content_warning: str | None = None
+    link_title: str | None = None
+    link_url: str | None = None
+    revision: str | None = None
 
     @classmethod
     def of(cls, post: Post, photos: list[Photo]) -> Self:
@@ -62,6 +69,21 @@ class Evidence(BaseModel):
         "shows instead: left, top, right and bottom, from 0 to 1.",
     )
     rival: str | None = Field(None, description="What the photo clearly looks like instead.")
+    source: WordsSource = Field("text", description="Where the post has the words in question.")
+    quote: str | None = Field(
+        None, description="Those words, if they are not in the post's text. `span` is then null."
+    )
+    marks: list[Span] = Field(
+        [], description="The disputed words: ranges in `quote` if it is set, or else in the text."
+    )
+
+
+class UnverifiedClaim(BaseModel):
+    """A claim of the caption that nothing could confirm or refute. It has no weight."""
+
+    kind: ClaimKind
+    question: str
+    span: Span | None
 
 
 class EarlierUse(BaseModel):
@@ -74,6 +96,11 @@ class EarlierUse(BaseModel):
     conflict: bool
     standing: Standing = Field(description="A plain post, an archive's, or how it was reviewed.")
     image: int = Field(description="An index into the post's images.")
+    publisher: str | None = None
+    url: str | None = Field(None, description="Where it was published.")
+    photo_url: str | None = None
+    place: str | None = Field(None, description="Where its source says that the photo was taken.")
+    taken: str | None = Field(None, description="When it says so: an ISO date, month or year.")
 
 
 class Pipeline(BaseModel):
@@ -89,7 +116,8 @@ class Pipeline(BaseModel):
         None, description="What compares a caption with earlier ones. Null without the memory."
     )
     ranker: str = Field(description="The method, and a hash of its weights.")
-    threshold: float = Field(description="A score above this is an accusation.")
+    threshold: float = Field(description="A score from the pixels above this is an accusation.")
+    rules: str | None = Field(None, description="A hash of the code and small models that decide.")
 
 
 class Verdict(BaseModel):
@@ -114,3 +142,12 @@ class Verdict(BaseModel):
     parser: str | None = Field(description="The parser whose graph the claims came from.")
     pipeline: Pipeline
     source: Source | None = None
+    threshold: float | None = Field(None, description="The one that this score was held to.")
+    priority: float | None = Field(
+        None, description="For an alert: how often alerts of its basis and score are right."
+    )
+    unverified: list[UnverifiedClaim] = []
+    language: str | None = Field(None, description="Of the post's words, as a BCP 47 tag.")
+    precision: str | None = Field(None, description="The arithmetic that the models ran in.")
+    round: int = Field(0, description="0 for a post's first verdict; more if it is judged again.")
+    redriven_from: Source | None = Field(None, description="Where a redriven post first was.")

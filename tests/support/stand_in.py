@@ -1,8 +1,7 @@
 """The real command line, memory and decide stage, with fast stand-ins for parser and models.
 
 A caption can ask for a fault: one with CRASH, HANG or RAISE does that to the encode stage. While
-the file named by STAND_IN_STALL exists, the stage stalls on everything. A caption with
-"elsewhere" contradicts any other.
+the file named by STAND_IN_STALL exists, the stage stalls on everything.
 """
 
 import os
@@ -17,11 +16,11 @@ import numpy as np
 from cutline_models.claims.claim import Caption, Passage
 from cutline_models.copies.sketch import sketch
 from cutline_models.detector import Detector
-from cutline_models.messages import Answers, Inference, Pair, Prepared
+from cutline_models.messages import Answers, Prepared
 from cutline_models.pixels.decoding import viewed
 from cutline_models.pixels.ranker.ranker import Calibration, Card, Models, Ranker
 from cutline_models.runtime.hardware import DeviceInfo
-from cutline_models.words.context import Context, When
+from tests.support.stand_in_judge import judge
 
 MODELS = Models(backbone="stand-in@1", answerer="stand-in@1", parser="spacy@1")
 RANKER = Ranker(
@@ -44,8 +43,11 @@ class StandIn(Detector):
         self.ranker = ranker or (Ranker.load(settings.ranker) if settings.ranker else RANKER)
         self.pipeline = self._describe()
 
-    def fetch_entailment(self):
+    def fetch_judge(self):
         pass
+
+    def judge(self):
+        return judge
 
     def preparer(self):
         return prepare
@@ -60,9 +62,8 @@ def prepare(uploads):
 
 def prepared(text, files):
     """Only a file that is a real JPEG is remembered."""
-    today = (When("today", (0, 0), None, True),) * ("today" in text)
     return Prepared(
-        Caption(True, (Passage(text, (0, len(text))),), context=Context(times=today)),
+        Caption(True, (Passage(text, (0, len(text))),)),
         {place: {8: np.zeros((8, 8, 3), np.uint8)} for place in files},
         {p: sketch(viewed(data, 8, 10**8)) for p, data in files.items() if data[:2] == b"\xff\xd8"},
     )
@@ -80,8 +81,6 @@ class Encoder:
         return [self.answer(post) for post in batch]
 
     def answer(self, post):
-        if isinstance(post, Pair):
-            return Inference(-9, 9 if "elsewhere" in post.hypothesis else -9)
         text = post.caption.passages[0].text
         if "CRASH" in text:
             os.kill(os.getpid(), signal.SIGKILL)

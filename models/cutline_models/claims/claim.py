@@ -66,3 +66,6 @@ class Caption:
     """Those of the first passage."""
     parser: str | None = None
     context: Context = field(default_factory=Context)
+    language: str | None = None
+    reports: bool = True
+    """Whether it reports something that a photo could bear out. If not, the pixels are spared."""

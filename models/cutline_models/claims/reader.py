@@ -17,7 +17,7 @@ class CaptionReader:
         self._syntax = syntax
         self._parser = parser
 
-    def read(self, posts: Sequence[tuple[str, str | None]]) -> list[Caption]:
+    def read(self, posts: Sequence[tuple[str, str | None]], gated: bool = True) -> list[Caption]:
         """Read each text, given with its language tag. Spans refer to the text as given."""
         captions = []
         openings = {}

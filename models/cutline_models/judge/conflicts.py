@@ -1,18 +1,14 @@
 """What a photo's earlier uses say for or against a post."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Literal
 
 from cutline_models.claims.claim import Caption
 from cutline_models.judge.differences import Account, Ground, differences, share_a_name
+from cutline_models.judge.messages import Finding
 from cutline_models.judge.wording import likeness, repeats, share_a_tag, spoken, stems, stories
-from cutline_models.memory.uses import Comparison, Use
-from cutline_models.words.context import Mention, When
-
-RULES = 1
-"""Goes up when a change to these rules moves scores."""
+from cutline_models.memory.uses import Use
 
 REVIEWED = 7.0
 OUTDATED = 4.0
@@ -30,15 +26,14 @@ GENERIC_STORIES = 3
 
 
 @dataclass(frozen=True)
-class Finding:
-    kind: Literal["upheld", "overturned", "outdated", "agrees", "contradicts"] | Ground
-    use: Use
-    log_odds: float
-    words: Mention | When | None = None
+class Comparison:
+    """A trusted use's caption, read as the post's own is and set beside it."""
 
-    @property
-    def accuses(self) -> bool:
-        return self.log_odds > 0
+    use: Use
+    caption: Caption
+    entailment: float
+    contradiction: float
+    """Log-odds of the post's caption given the earlier one, or for an upheld use the reverse."""
 
 
 def worth_comparing(text: str, caption: Caption, uses: Sequence[Use]) -> list[Use]:
@@ -62,7 +57,6 @@ def findings(
     checkable: float,
     uses: Sequence[Use],
     comparisons: Sequence[Comparison],
-    checkability: Callable[[Comparison], float],
 ) -> list[Finding]:
     """The gravest first. A moderator's word outranks all else, and clears the whole post."""
     follows = {each.use for each in comparisons if each.entailment > FOLLOWS}
@@ -85,7 +79,7 @@ def findings(
             found += _outdated(post, own)
         for each in comparisons if checkable and not agreed else ():
             if each.use.image == image and each.use.standing == "archive":
-                found += _contradicted(post, each, [checkable, checkability(each)])
+                found += _contradicted(post, each, [checkable, float(bool(each.caption.claims))])
     return sorted(found, key=lambda finding: -finding.log_odds)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from cutline_models.messages import Pair
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
 from cutline_models.runtime.pretrained import load_pretrained
@@ -21,12 +20,12 @@ class Entailment:
         self._wanted = [labels["entailment"], labels["contradiction"]]
 
     @torch.inference_mode()
-    def __call__(self, pairs: Sequence[Pair]) -> NDArray[np.float32]:
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
         """For each pair, the log-odds of entailment and of contradiction."""
         size, chances = 64 if self._device.is_gpu else 8, []
         for start in range(0, len(pairs), size):
             tokens = self._tokenizer(
-                [(pair.premise, pair.hypothesis) for pair in pairs[start : start + size]],
+                list(pairs[start : start + size]),
                 padding=True,
                 truncation=True,
                 max_length=192,

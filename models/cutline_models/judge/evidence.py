@@ -1,13 +1,8 @@
 """A finding of the memory as a verdict shows it."""
 
-import numpy as np
+from cutline_models.judge.messages import Finding
+from cutline_schemas.verdict import Evidence
 
-from cutline_models.judge.conflicts import Finding
-from cutline_models.memory.uses import Use
-from cutline_schemas.verdict import EarlierUse, Evidence, Span
-
-MOST_SHOWN = 8
-LONGEST_TEXT = 2000
 _LONGEST_QUOTE = 240
 _AGREES = "Does the caption agree with the archive's caption of this photo?"
 _NOT_REVIEWED = "Is the photo with this caption in good standing with moderators?"
@@ -27,42 +22,15 @@ _WORDING = {
 }
 
 
-def evidence_of(finding: Finding, pixels: float | None, whole: Span | None) -> Evidence:
-    """`pixels` is the log-odds so far. A miscaption fits its pixels, so their fit is no defence."""
-    if pixels is None:
-        weight = finding.log_odds
-    elif finding.accuses:
-        weight = float(np.logaddexp(pixels, finding.log_odds)) - pixels
-    else:
-        weight = min(finding.log_odds - pixels, 0)
+def evidence_of(finding: Finding) -> Evidence:
     return Evidence(
         kind="earlier_use",
         question=_worded(finding)[0],
         answer="no" if finding.accuses else "yes",
-        weight=weight,
-        span=finding.words.span if finding.words else whole,
+        weight=finding.log_odds,
+        span=finding.words.span if finding.words else None,
         image=finding.use.image,
     )
-
-
-def shown_uses(uses: list[Use], conflicting: set[Use], finding: Finding | None) -> list[EarlierUse]:
-    """The one behind the evidence is first, then conflicts, then the trusted, then the oldest."""
-
-    def rank(use: Use) -> tuple[bool, ...]:
-        return use != (finding and finding.use), use not in conflicting, use.standing == "post"
-
-    return [
-        EarlierUse(
-            post_id=use.post_id,
-            text=use.text[:LONGEST_TEXT],
-            created_at=use.seen_at,
-            trusted=use.standing != "post",
-            conflict=use in conflicting,
-            standing=use.standing,
-            image=use.image,
-        )
-        for use in sorted(uses, key=rank)[:MOST_SHOWN]
-    ]
 
 
 def sentence_of(finding: Finding) -> str:

@@ -69,7 +69,7 @@ def review(database: Database, given: Review, at: float) -> Reviewed:
     if not (alert or posts or erased_at(database, given.post_id, None, None)):
         raise BadInput("unknown_post", "the memory has no post with this id", given.post_id)
     for post, _ in [row for row in posts if not alert or row[1] == alert[1]][:1]:
-        enlist(database, post, decision)
+        enlist(database, post, "post" if decision == "undone" else decision)
     if not alert:
         return Reviewed([], "none")
     return Reviewed(_decide(database, given, alert, at), alert[2] if alert[3] != decision else None)

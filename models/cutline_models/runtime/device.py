@@ -37,10 +37,10 @@ class Device:
     def info(self) -> DeviceInfo:
         precision = str(self.dtype).removeprefix("torch.")
         if not self.is_gpu:
-            return DeviceInfo(f"cpu, {precision}", False)
+            return DeviceInfo(f"cpu, {precision}", False, precision=precision)
         gpu = torch.cuda.get_device_properties(self.target)
         reserved = torch.cuda.memory_reserved(self.target)
-        return DeviceInfo(f"{gpu.name}, {precision}", True, reserved, gpu.total_memory)
+        return DeviceInfo(f"{gpu.name}, {precision}", True, reserved, gpu.total_memory, precision)
 
     def _fastest(self) -> torch.dtype:
         if self.is_gpu:

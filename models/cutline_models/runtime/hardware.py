@@ -9,6 +9,8 @@ class DeviceInfo:
     is_gpu: bool
     reserved_bytes: int = 0
     total_bytes: int = 0
+    precision: str = "float32"
+    """The arithmetic that the models run in."""
 
 
 def cores() -> int:

@@ -22,6 +22,11 @@ class Deletion:
     post_id: str
 
 
+@dataclass(frozen=True)
+class AccountDeletion:
+    author_id: str
+
+
 NotAPost = Deletion | Literal["ignored"]
 """`ignored` is an event of another kind on the same stream, such as a like."""
 Converter = Callable[[Fields], Fields | NotAPost]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from cutline_models.errors import BadInput
+from cutline_models.messages import Upload
 from cutline_models.training.examples import Example
 from cutline_streams.formats.inputs import Input, read_label, read_post
 from cutline_streams.pipeline.runner import Runner
@@ -14,7 +15,10 @@ async def observe(runner: Runner, event: Input, label: str | None) -> Example | 
         fields = event.fields(runner.settings.max_post_bytes)
         post = read_post(fields)
         false = read_label(fields, label)
-        answers = await runner.observe(post, event.folder)
+        fetched = await runner.fetch(post, event.folder)
+        answers, _ = await runner.models.perceive(
+            Upload(post.text, post.lang, fetched.files, gated=False)
+        )
     except BadInput as error:
         return BadInput(error.cause, f"line {event.line}: {error}")
     # Only evidence needs the regions, and they are most of the memory.

@@ -2,13 +2,17 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import structlog
 
 from cutline_models import probes
+from cutline_models.copies.messages import Seen
 from cutline_models.detector import Detector
-from cutline_models.messages import Answers, Case, Inference, Pair, Prepared, Upload
+from cutline_models.judge.messages import Finding, Hearing
+from cutline_models.judge.probe import hearing
+from cutline_models.messages import Answers, Case, Prepared, Upload
 from cutline_models.runtime.hardware import DeviceInfo, cores
 from cutline_schemas.verdict import Verdict
 from cutline_streams import metrics
@@ -27,19 +31,22 @@ class ModelPools:
         self.prepare: Pool[Upload, Prepared] = Pool(
             "prepare", detector.preparer, probes.upload, 0, timeout, _ONE_THREAD
         )
-        self._encode: Pool[Prepared | Pair, Any] = Pool(
+        self.encode: Pool[Prepared, Answers] = Pool(
             "encode", detector.encoder, lambda: probes.prepared(detector.sides), wait, timeout, {}
         )
         self.decide: Pool[Case, Verdict] = Pool(
             "decide", detector.decider, probes.case, 0, timeout, _ONE_THREAD
         )
-        self.all: list[Pool[Any, Any]] = [self._encode, self.prepare]
+        self._judge: Pool[Hearing, list[Finding]] = Pool(
+            "judge", detector.judge, hearing, wait, timeout, {}
+        )
+        self.all: list[Pool[Any, Any]] = [self.encode, self.prepare]
         if not detector.training:
             self.all.append(self.decide)
 
     @property
     def device(self) -> DeviceInfo:
-        info: DeviceInfo = self._encode.info
+        info: DeviceInfo = self.encode.info
         return info
 
     async def start(self) -> None:
@@ -50,8 +57,9 @@ class ModelPools:
         metrics.GPU_MEMORY.labels("reserved").set_function(lambda: self.device.reserved_bytes)
         metrics.GPU_MEMORY.labels("total").set(device.total_bytes)
         self.batch_size = self._settings.batch_size or (128 if device.is_gpu else 8)
-        self._encode.batch_size = self.batch_size
-        self.prepare.batch_size = self.decide.batch_size = min(self.batch_size, 16)
+        self.encode.batches.size = self.batch_size
+        for pool in (self.prepare, self._judge, self.decide):
+            pool.batches.size = min(self.batch_size, 16)
         spare = cores() - 4 if device.is_gpu else cores() // 8
         wanted = self._settings.prepare_processes or spare
         more = [self.prepare] * (wanted - 1) + self.all[2:] * (wanted // 4)
@@ -62,13 +70,21 @@ class ModelPools:
         for stage in self.all:
             stage.close()
 
-    async def encode(self, prepared: Prepared) -> Answers:
-        answers: Answers = await self._encode(prepared)
-        return answers
+    async def perceive(self, upload: Upload) -> tuple[Answers, dict[int, Seen]]:
+        """Prepare and encode fetched photos and their caption, for the checks and the memory."""
+        prepared = await self.prepare(upload)
+        answers = await self.encode(replace(prepared, sketches={}))
+        return answers, prepared.seen(answers)
 
-    async def infer(self, pair: Pair) -> Inference:
-        inference: Inference = await self._encode(pair)
-        return inference
+    async def judge(self, hearing: Hearing) -> list[Finding]:
+        self.start_judge()
+        return await self._judge(hearing)
+
+    def start_judge(self) -> None:
+        """A run that meets no known photo never loads the judge."""
+        if not self._judge.is_started:
+            self._judge.add_process_patiently()
+            self.all.append(self._judge)
 
     async def embed(self, texts: Sequence[str]) -> Answers:
         """The backbone's embeddings of these very texts, as passages."""

@@ -1,10 +1,7 @@
 """A pool of child processes that runs one stage in micro-batches, and survives their failures."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
@@ -13,19 +10,13 @@ import structlog
 from cutline_models.errors import BadInput, SetupError
 from cutline_streams import metrics
 from cutline_streams.backoff import delays
+from cutline_streams.pipeline.batching import Batcher, Job, settle
 from cutline_streams.pipeline.child import Child, Factory, StageFailure
 
 log = structlog.get_logger()
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-@dataclass
-class _Job:
-    item: Any
-    future: asyncio.Future[Any]
-    since: float
 
 
 class Pool(Generic[Item, Result]):
@@ -41,20 +32,20 @@ class Pool(Generic[Item, Result]):
         environment: Mapping[str, str],
     ) -> None:
         """`probe` makes a harmless item: a stage that fails on it is itself at fault."""
-        self.batch_size = 1
+        self.batches = Batcher(name, wait)
         self.name = name
         self.down = 0
         self._factory = factory
         self._probe = probe
-        self._wait = wait
         self._timeout = timeout
         self._environment = environment
-        self._jobs: deque[_Job] = deque()
-        self._arrived = asyncio.Event()
-        self._collecting = asyncio.Lock()
         self._working: dict[Child, float] = {}
         self._children: list[Child] = []
         self._runners: list[asyncio.Task[None]] = []
+
+    @property
+    def is_started(self) -> bool:
+        return bool(self._children)
 
     @property
     def info(self) -> Any:
@@ -73,7 +64,7 @@ class Pool(Generic[Item, Result]):
             await child.call([self._probe()], None)
         except StageFailure as failure:
             raise SetupError(f"The {self.name} stage {failure} as it started") from None
-        self._runners.append(asyncio.create_task(self._run(child)))
+        self._runners.append(asyncio.create_task(self._serve(child)))
 
     def close(self) -> None:
         for runner in self._runners:
@@ -81,39 +72,32 @@ class Pool(Generic[Item, Result]):
         for child in self._children:
             child.kill()
 
+    def add_process_patiently(self) -> None:
+        """In the background. While its model cannot load, the items wait and none is blamed."""
+
+        async def start() -> None:
+            await self._recover(child)
+            await self._serve(child)
+
+        child = Child(self._factory, self._environment)
+        self._children.append(child)
+        self._runners.append(asyncio.create_task(start()))
+
     async def __call__(self, item: Item) -> Result:
-        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._jobs.append(_Job(item, future, monotonic()))
-        if len(self._jobs) in (1, self.batch_size):
-            self._arrived.set()
-        return await future
+        result: Result = await self.batches.submit(item)
+        return result
 
-    async def _run(self, child: Child) -> None:
-        while True:
-            jobs = await self._collect()
-            started = self._working[child] = monotonic()
-            for job in jobs:
-                metrics.QUEUE.labels(self.name).observe(started - job.since)
-            metrics.BATCH.labels(self.name).observe(len(jobs))
+    async def _serve(self, child: Child) -> None:
+        async def handle(jobs: list[Job]) -> None:
+            self._working[child] = monotonic()
             try:
-                with metrics.COMPUTE.labels(self.name).time():
-                    await self._handle(child, jobs)
-            except Exception as error:  # Our own fault: the callers must not wait for ever.
-                _settle(jobs, [error] * len(jobs))
-            del self._working[child]
+                await self._handle(child, jobs)
+            finally:
+                del self._working[child]
 
-    async def _collect(self) -> list[_Job]:
-        async with self._collecting:
-            while len(self._jobs) < self.batch_size:
-                left = self._jobs[0].since + self._wait - monotonic() if self._jobs else None
-                if left is not None and left <= 0:
-                    break
-                self._arrived.clear()
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._arrived.wait(), left)
-            return [self._jobs.popleft() for _ in range(min(self.batch_size, len(self._jobs)))]
+        await self.batches.serve(handle)
 
-    async def _handle(self, child: Child, jobs: list[_Job]) -> None:
+    async def _handle(self, child: Child, jobs: list[Job]) -> None:
         """A post is blamed only when it fails twice alone, in a stage that otherwise works."""
         if await self._try(child, jobs) is None:
             return
@@ -122,14 +106,14 @@ class Pool(Generic[Item, Result]):
             if failure and len(jobs) > 1:
                 failure = await self._try(child, [job])
             if failure:
-                _settle([job], [BadInput("model_failed", f"the {self.name} stage {failure}")])
+                settle([job], [BadInput("model_failed", f"the {self.name} stage {failure}")])
             self._working[child] = monotonic()
 
-    async def _try(self, child: Child, jobs: list[_Job]) -> StageFailure | None:
+    async def _try(self, child: Child, jobs: list[Job]) -> StageFailure | None:
         jobs = [job for job in jobs if not job.future.done()]
         while jobs:
             try:
-                _settle(jobs, await child.call([job.item for job in jobs], self._timeout))
+                settle(jobs, await child.call([job.item for job in jobs], self._timeout))
                 break
             except StageFailure as failure:
                 log.warning("batch failed", stage=self.name, posts=len(jobs), why=str(failure))
@@ -153,17 +137,3 @@ class Pool(Generic[Item, Result]):
         self.down -= 1
         # One restart that mends it may be the post's doing, as with a sticky CUDA error.
         return attempt <= 1
-
-
-def _settle(jobs: list[_Job], results: list[Any]) -> None:
-    settle([job.future for job in jobs], results)
-
-
-def settle(futures: list[asyncio.Future[Any]], results: list[Any]) -> None:
-    for future, result in zip(futures, results, strict=True):
-        if future.done():
-            continue
-        if isinstance(result, Exception):
-            future.set_exception(result)
-        else:
-            future.set_result(result)

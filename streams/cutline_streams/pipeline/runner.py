@@ -8,18 +8,17 @@ import hashlib
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Literal, Self
 
-from cutline_models.claims.claim import Caption
 from cutline_models.detector import Detector
 from cutline_models.errors import BadInput
-from cutline_models.judge.conflicts import worth_comparing
+from cutline_models.judge.messages import Hearing
 from cutline_models.memory.recall import Sighting
-from cutline_models.memory.uses import Comparison, Recollection, Use
-from cutline_models.messages import Answers, Case, Pair, Upload
+from cutline_models.memory.uses import Recollection
+from cutline_models.messages import Case, Upload
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.post import Image, Post
 from cutline_schemas.verdict import JudgedPost, Photo, Verdict
@@ -77,7 +76,7 @@ class Runner:
                 backbone = detector.models.backbone
                 self.memory = await open_memory(stack, settings, mode, backbone, self.store)
                 if self.memory.is_lasting and mode != "import":
-                    await asyncio.to_thread(detector.fetch_entailment)
+                    await asyncio.to_thread(detector.fetch_judge)
             stack.callback(self.models.close)
             self.fetcher = Fetcher(settings, self.load, self._network)
             stack.push_async_callback(self.fetcher.aclose)
@@ -118,29 +117,24 @@ class Runner:
     ) -> Verdict:
         seen_at = event.time or post.timestamp
         async with self._fetched_in_turn(post, event.folder, stored) as (fetched, turn):
-            prepared = await self.models.prepare(Upload(post.text, post.lang, fetched.files))
-            answers = await self.models.encode(replace(prepared, sketches={}))
+            answers, seen = await self.models.perceive(
+                Upload(post.text, post.lang, fetched.files, remember)
+            )
             judged = JudgedPost.of(post, fetched.photos)
-            sighting = Sighting(post.id, judged, post.public, seen_at, prepared.seen(answers))
+            sighting = Sighting(post.id, judged, post.public, seen_at, seen)
             if self.memory.is_on:
                 await turn.wait()
             recalling = self.memory.recall(sighting, remember)
             turn.leave()
             recollection = await recalling
             await self._keep(fetched, recollection)
-        wanted = worth_comparing(post.text, answers.caption, recollection.uses)
-        comparisons = await asyncio.gather(*(self._compare(answers.caption, use) for use in wanted))
-        compared = list(filter(None, comparisons))
-        posted = _day(post, event)
-        case = Case(post, fetched.photos, answers, event.source, posted, recollection, compared)
-        return await self.models.decide(case)
-
-    async def observe(self, post: Post, folder: Path | None) -> Answers:
-        """Fetch and encode a post without judging it, for training."""
-        files = await self.fetcher.fetch(post.images, folder)
-        with self.load.holding(photo_bytes=sum(map(len, files))):
-            prepared = await self.models.prepare(Upload(post.text, post.lang, files))
-        return await self.models.encode(prepared)
+        posted, findings = _day(post, event), []
+        if uses := recollection.uses:
+            known = {use.image: fetched.files[use.image] for use in uses}
+            findings = await self.models.judge(Hearing(judged, post.lang, known, uses, posted))
+        case = Case(post, fetched.photos, answers, event.source, posted, recollection, findings)
+        verdict = await self.models.decide(case)
+        return verdict.model_copy(update={"precision": self.models.device.precision})
 
     @asynccontextmanager
     async def _fetched_in_turn(
@@ -171,7 +165,7 @@ class Runner:
         for image, data in zip(post.images, files, strict=True):
             sha256 = _hash(data) if len(data) < 1 << 20 else await asyncio.to_thread(_hash, data)
             path = str(resolve(image.path, folder)) if image.path and folder else None
-            photos.append(Photo(url=image.url, path=path, sha256=sha256))
+            photos.append(Photo(url=image.url, path=path, sha256=sha256, alt=image.alt))
         return Fetched(files, photos)
 
     async def _keep(self, fetched: Fetched, recollection: Recollection) -> None:
@@ -179,20 +173,6 @@ class Runner:
         if self.store and self._mode != "audit" and not recollection.erased:
             for photo, data in zip(fetched.photos, fetched.files, strict=True):
                 await self.store.put(photo.sha256, data)
-
-    async def _compare(self, caption: Caption, use: Use) -> Comparison | None:
-        earlier = (await self.models.prepare(Upload(use.text, None, None))).caption
-        if not earlier.passages:
-            return None
-        texts = [earlier.passages[0].text, caption.passages[0].text]
-        # A post repeats an upheld lie if the lie follows from it.
-        pair = Pair(*reversed(texts)) if use.standing == "upheld" else Pair(*texts)
-        answers, inference = await asyncio.gather(
-            self.models.embed(texts[:1]), self.models.infer(pair)
-        )
-        return Comparison(
-            use, earlier, answers.passages, inference.entailment, inference.contradiction
-        )
 
 
 def _day(post: Post, event: Input) -> date | None:

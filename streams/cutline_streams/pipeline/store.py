@@ -3,16 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self, TypeVar
 
 from cutline_models.errors import BadInput, SetupError, Unavailable
 from cutline_models.memory.database import Database
 from cutline_models.memory.opening import admit
-from cutline_streams import metrics
 from cutline_streams.backoff import patiently
-from cutline_streams.pipeline.pool import settle
+from cutline_streams.pipeline.batching import Batcher, Job, settle
 
 Result = TypeVar("Result")
 
@@ -21,19 +19,12 @@ GATHER = 0.002
 MOST_JOBS = 128
 
 
-@dataclass
-class _Job:
-    work: Callable[[Database], Any]
-    at: float | None
-    future: asyncio.Future[Any]
-
-
 class Store:
     def __init__(self, database: Database) -> None:
         self.read_only = database.read_only
         self._database = database
         self._thread = ThreadPoolExecutor(1, "cutline-memory")
-        self._jobs: asyncio.Queue[_Job] = asyncio.Queue()
+        self._batches = Batcher("recall", GATHER, MOST_JOBS)
         self._runner: asyncio.Task[None] | None = None
 
     async def open(self, backbone: str | None, *, patient: bool = False) -> bool:
@@ -43,7 +34,7 @@ class Store:
             (exists,) = await (patiently("memory", opening) if patient else opening())
         except Unavailable as error:
             raise SetupError(f"The photo memory does not answer: {error}") from None
-        self._runner = asyncio.create_task(self._run())
+        self._runner = asyncio.create_task(self._batches.serve(self._handle))
         return bool(exists)
 
     async def __aenter__(self) -> Self:
@@ -62,23 +53,13 @@ class Store:
 
         A batch in which every job has a time `at` runs in the order of those times.
         """
-        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._jobs.put_nowait(_Job(lambda database: work(database, *values), at, future))
-        return future
+        return self._batches.submit((lambda database: work(database, *values), at))
 
-    async def _run(self) -> None:
-        while True:
-            jobs = [await self._jobs.get()]
-            await asyncio.sleep(GATHER)
-            jobs += [self._jobs.get_nowait() for _ in range(min(self._jobs.qsize(), MOST_JOBS))]
-            if all(job.at is not None for job in jobs):
-                jobs.sort(key=lambda job: job.at or 0)
-            metrics.BATCH.labels("recall").observe(len(jobs))
-            try:
-                results = await patiently("memory", partial(self._transact, [j.work for j in jobs]))
-            except Exception as error:  # Our own fault: the callers must not wait for ever.
-                results = [error] * len(jobs)
-            settle([job.future for job in jobs], results)
+    async def _handle(self, jobs: list[Job]) -> None:
+        if all(job.item[1] is not None for job in jobs):
+            jobs.sort(key=lambda job: job.item[1])
+        works = [job.item[0] for job in jobs]
+        settle(jobs, await patiently("memory", partial(self._transact, works)))
 
     async def _transact(self, works: list[Callable[[Database], Any]]) -> list[Any]:
         def attempt(work: Callable[[Database], Any]) -> Any:
@@ -88,7 +69,7 @@ class Store:
                 return error
 
         def transact() -> list[Any]:
-            with metrics.COMPUTE.labels("recall").time(), self._database.transaction():
+            with self._database.transaction():
                 return [attempt(work) for work in works]
 
         return await asyncio.wrap_future(self._thread.submit(transact))

@@ -40,8 +40,7 @@ def import_posts(runner: Runner, events: Iterator[Input]) -> AsyncIterator[Impor
         if await store.run(is_known, sighting):
             return "known"
         with runner.load.holding(photo_bytes=sum(map(len, fetched.files))):
-            prepared = await runner.models.prepare(Upload("", None, fetched.files))
-        seen = prepared.seen(await runner.models.encode(prepared))
+            _, seen = await runner.models.perceive(Upload("", None, fetched.files))
         if all(each.sketch.graphic for each in seen.values()):
             return "no_photo"
         recollection = await store.run(recall, replace(sighting, photos=seen))
@@ -63,7 +62,7 @@ def import_posts(runner: Runner, events: Iterator[Input]) -> AsyncIterator[Impor
 async def load_archive(runner: Runner, path: Path) -> None:
     """For a run that goes on to judge posts. A line that cannot be read is logged."""
     imports = import_posts(runner, read_posts(path))
-    await asyncio.to_thread(runner.detector.fetch_entailment)
+    await asyncio.to_thread(runner.detector.fetch_judge)
     counts: Counter[str] = Counter()
     async for outcome in imports:
         if isinstance(outcome, DeadLetter):

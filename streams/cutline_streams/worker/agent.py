@@ -76,10 +76,11 @@ class Worker:
             if self._archive and self._runner.memory.writable:
                 await load_archive(self._runner, self._archive)
             delivery = Delivery(publisher, settings)
-            self._handler = Handler(self._runner, delivery, settings.reviews_topic)
-            expiring = asyncio.create_task(self._runner.memory.keep_expiring(settings.memory_days))
-            expiring.add_done_callback(self._stop_on_error)
-            stack.callback(expiring.cancel)
+            self._handler = Handler(self._runner, delivery, settings)
+            await self._handler.start()
+            upkeep = asyncio.create_task(self._handler.keep_up(self._partitions))
+            upkeep.add_done_callback(self._stop_on_error)
+            stack.callback(upkeep.cancel)
             await record_pipeline(publisher, settings, self._runner.detector)
             await self._consume(self._app(stack.enter_context(tempfile.TemporaryDirectory())))
         log.info("worker stopped", **self.counts)
@@ -108,6 +109,13 @@ class Worker:
         window.finish(message.tp, message.offset)
         self.counts[kind] += 1
         metrics.EVENTS.labels(kind).inc()
+
+    def _partitions(self) -> set[int]:
+        """Those of the posts topic that are this worker's now."""
+        if not self._consumer or self._stopping.is_set():
+            return set()
+        assigned = self._consumer.assignment()
+        return {tp.partition for tp in assigned if tp.topic == self._settings.posts_topic}
 
     def _stuck(self) -> str | None:
         """A worker that is idle, or waits for Kafka, a host or a store, is not stuck."""

@@ -78,7 +78,7 @@ async def _memory(settings: WorkerSettings, detector: Detector) -> Finding:
         async with Store(connect(settings.memory_location, read_only=True)) as store:
             if not await store.open(detector.models.backbone):
                 return Finding("ok", "The photo memory will be made by the first worker")
-        detector.fetch_entailment()
+        detector.fetch_judge()
     except SetupError as error:
         return Finding("FAILED", str(error))
     return Finding("ok", "The photo memory answers, and fits the backbone")

@@ -1,6 +1,7 @@
 """What the worker does with one record. It returns only when the record may be committed."""
 
 import asyncio
+from collections.abc import Callable
 
 from cutline_models.errors import BadInput
 from cutline_models.memory import alerts
@@ -14,16 +15,26 @@ from cutline_streams.formats.platforms import Deletion, NotAPost
 from cutline_streams.pipeline.runner import Runner
 from cutline_streams.pipeline.turns import Turns
 from cutline_streams.worker.delivery import Delivery
+from cutline_streams.worker.settings import WorkerSettings
 
 
 class Handler:
-    def __init__(self, runner: Runner, delivery: Delivery, reviews_topic: str) -> None:
+    def __init__(self, runner: Runner, delivery: Delivery, settings: WorkerSettings) -> None:
         self._runner = runner
         self._delivery = delivery
-        self._reviews_topic = reviews_topic
+        self._settings = settings
+        self._reviews_topic = settings.reviews_topic
         self._ledger = runner.memory.writable
         self._reading = asyncio.Lock()
         self._turns = Turns()
+
+    async def start(self) -> None:
+        if self._ledger:
+            self._runner.models.start_judge()
+
+    async def keep_up(self, partitions: Callable[[], set[int]]) -> None:
+        """The work that no record causes. `partitions` gives those that this worker has."""
+        await self._runner.memory.keep_expiring(self._settings.memory_days)
 
     async def handle(self, event: Input, tombstone: bytes | None) -> str:
         """Gives the kind of outcome. `tombstone` is the key of a record that has no value.

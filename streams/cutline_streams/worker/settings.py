@@ -12,6 +12,7 @@ from pydantic import (
 from cutline_schemas.times import parse_time
 from cutline_streams.kafka.settings import TopicSettings
 from cutline_streams.pipeline.settings import PipelineSettings
+from cutline_streams.sources.settings import LookupSettings
 
 
 def _start(value: str) -> str:
@@ -41,5 +42,5 @@ class ServiceSettings(BaseModel):
     )
 
 
-class WorkerSettings(ServiceSettings, TopicSettings, PipelineSettings):
+class WorkerSettings(ServiceSettings, TopicSettings, PipelineSettings, LookupSettings):
     pass

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from cutline_models.claims.claim import Caption, Claim, Passage
 from cutline_models.decide import Decider
 from cutline_models.messages import Answers, Case
+from cutline_models.pixels.check import PixelCheck
 from cutline_models.pixels.ranker import paper, rivals
 from cutline_models.pixels.ranker.ranker import SHIPPED, Ranker
 from cutline_models.pixels.ranker.terms import KINDS
@@ -53,7 +54,7 @@ def verdict(ranker, answers):
     )
     photos = [Photo(sha256=str(place)) for place in answers.indexes]
     case = Case(Post(id="p", text=TEXT, images=[{"path": "a"}] * len(photos)), photos, answers)
-    return Decider(ranker, pipeline).decide(case, datetime.now(UTC))
+    return Decider([PixelCheck(ranker, 0.9)], pipeline).decide(case, datetime.now(UTC))
 
 
 @given(st.sampled_from(RANKERS), st.integers(0, 1000), st.integers(1, 4), st.integers(1, 9))
@@ -69,7 +70,7 @@ def test_the_evidence_is_the_whole_computation(ranker, seed, photos, claims):
 def test_one_more_photo_never_raises_the_score(ranker, seed, photos):
     album = made_up(width_of(ranker), seed, photos, 5)
     fewer = Answers(
-        album.caption, album.places[:-1], album.photos[:-1], album.passages, album.claims
+        album.caption, album.indexes[:-1], album.photos[:-1], album.passages, album.claims
     )
     assert (verdict(ranker, album).score or 0) <= (verdict(ranker, fewer).score or 0) + 1e-5
 

@@ -32,7 +32,7 @@ def missing_model():
 def run(work, factory, wait=0.05):
     async def staged():
         with closing(Pool("test", factory, lambda: "probe", wait, 1, {})) as stage:
-            stage.batch_size = 4
+            stage.batches.size = 4
             await stage.add_process()
             return await work(stage)
 

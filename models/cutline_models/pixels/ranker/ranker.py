@@ -9,14 +9,14 @@ from typing import Literal, Self
 
 import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 from safetensors import SafetensorError
 
-from cutline_models.claims.claim import Caption
+from cutline_models.checks import chance
 from cutline_models.errors import SetupError
 from cutline_models.messages import Answers
 from cutline_models.pixels.ranker import default, paper
-from cutline_models.pixels.ranker.terms import Array, Method, Tensors, Terms
+from cutline_models.pixels.ranker.terms import Method, Tensors, Terms
 from cutline_models.runtime.checkpoints import digest_of
 from cutline_schemas.verdict import Reason
 
@@ -31,16 +31,18 @@ METHODS: dict[MethodName, Method] = {
 SHIPPED = Path(__file__).with_name("weights")
 
 
-def chance(log_odds: float) -> float:
-    return float(np.exp(-np.logaddexp(0, -log_odds)))
-
-
 class Models(BaseModel):
     """What a ranker's inputs come from, each as `NAME@DIGEST`."""
 
     backbone: str
     answerer: str
     parser: str
+
+    @field_validator("parser")
+    @classmethod
+    def _without_rules(cls, label: str) -> str:
+        """Files from 0.1.0 end the parser's label with its rules' number, which names no model."""
+        return label.removesuffix("/rules-1")
 
 
 class Calibration(BaseModel):
@@ -162,15 +164,6 @@ class Ranker:
             return "no_checkable_claim"
         terms = METHODS[self.card.method](self.weights, answers)
         return self._best(terms) if terms else "no_checkable_claim"
-
-    def checkability(self, caption: Caption, embedding: Array) -> float:
-        """How surely the first passage claims something. Only Cutline's ranker knows chatter."""
-        if not caption.passages:
-            return 0
-        if self.card.method != "cutline":
-            return 1
-        sureness = default.checkability(self.weights, embedding.astype(np.float32))
-        return float(sureness[0]) if caption.claims else 0
 
     def _best(self, terms: Terms) -> Weighing:
         """A post is as honest as its best photo, so an album is not accused for its worst."""

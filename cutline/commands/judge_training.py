@@ -1,0 +1,5 @@
+"""Commands that train the judge."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands that connect Cutline to a platform."""
+
+import click
+
+COMMANDS: list[click.Command] = []
