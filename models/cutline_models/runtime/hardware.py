@@ -1,6 +1,11 @@
 """What the machine has, told without importing torch."""
 
+import os
 from dataclasses import dataclass
+
+NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
+"""Idle threads sleep. By default they spin, and two programs on the same cores then both crawl."""
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
 @dataclass(frozen=True)
@@ -18,3 +23,14 @@ def cores() -> int:
     from joblib import cpu_count
 
     return int(cpu_count(only_physical_cores=True))
+
+
+def thread_limits(threads: int) -> dict[str, str]:
+    """The variables that size the libraries' thread pools, which else count the host's cores."""
+    return dict.fromkeys(_THREAD_COUNTS, str(threads))
+
+
+def stop_spinning() -> None:
+    """For this process. It has to come before torch and numpy are imported."""
+    for name, value in NO_SPINNING.items():
+        os.environ.setdefault(name, value)

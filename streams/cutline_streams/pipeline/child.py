@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from cutline_models.errors import SetupError
+from cutline_models.runtime.hardware import NO_SPINNING, cores, thread_limits
 from cutline_streams.pipeline.channel import Channel
 
 Factory = Callable[[], Callable[[list[Any]], list[Any]]]
@@ -31,7 +32,7 @@ class Child:
 
     def __init__(self, factory: Factory, environment: Mapping[str, str]) -> None:
         self._factory = factory
-        self._environment = {**environment, **os.environ}
+        self._environment = {**NO_SPINNING, **thread_limits(cores()), **os.environ, **environment}
         self._process: subprocess.Popen[bytes] | None = None
         self._thread = ThreadPoolExecutor(1, "cutline-stage")
 

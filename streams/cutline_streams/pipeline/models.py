@@ -13,7 +13,7 @@ from cutline_models.detector import Detector
 from cutline_models.judge.messages import Finding, Hearing
 from cutline_models.judge.probe import hearing
 from cutline_models.messages import Answers, Case, Prepared, Upload
-from cutline_models.runtime.hardware import DeviceInfo, cores
+from cutline_models.runtime.hardware import DeviceInfo, cores, thread_limits
 from cutline_schemas.verdict import Verdict
 from cutline_streams import metrics
 from cutline_streams.pipeline.pool import Pool
@@ -21,7 +21,7 @@ from cutline_streams.pipeline.settings import BatchSettings
 
 log = structlog.get_logger()
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+_ONE_THREAD = thread_limits(1)
 
 
 class ModelPools:

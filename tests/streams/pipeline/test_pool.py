@@ -1,4 +1,5 @@
 import asyncio
+import ctypes
 import os
 import time
 from contextlib import closing
@@ -6,8 +7,10 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_info
 
 from cutline_models.errors import BadInput, SetupError
+from cutline_streams.pipeline import child
 from cutline_streams.pipeline.pool import Pool
 
 
@@ -27,6 +30,20 @@ def handler(broken):
 
 def missing_model():
     raise SetupError("there is no such model")
+
+
+def threads_and_their_spins(batch):
+    import torch
+
+    runtime = ctypes.CDLL(
+        next(each["filepath"] for each in threadpool_info() if "gomp" in each["prefix"])
+    )
+    runtime.omp_display_env(1)
+    return [torch.get_num_threads()] * len(batch)
+
+
+def thread_reporter():
+    return threads_and_their_spins
 
 
 def run(work, factory, wait=0.05):
@@ -74,6 +91,14 @@ def test_a_stage_that_fails_for_everyone_blames_no_one_and_waits(tmp_path):
         return await results
 
     assert run(work, partial(handler, tmp_path / "broken")) == [("a", 2), ("b", 2)]
+
+
+def test_a_child_keeps_to_the_cpu_quota_and_its_threads_do_not_spin(monkeypatch, capfd):
+    for name in ("OMP_WAIT_POLICY", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(child, "cores", lambda: 1)
+    assert run(lambda stage: stage("threads"), thread_reporter) == 1
+    assert "GOMP_SPINCOUNT = '0'" in capfd.readouterr().err
 
 
 def test_a_model_that_does_not_load_stops_the_start():
