@@ -18,6 +18,8 @@ DEFAULT_BACKBONE = "google/siglip2-large-patch16-256"
 SMALL_BACKBONE = "google/siglip2-base-patch16-224"
 
 ENTAILMENT_MODEL = "facebook/bart-large-mnli"
+JUDGE_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+FINDER_MODEL = "facebook/dinov2-small"
 
 _DIGESTS = {
     DEFAULT_BACKBONE: "bbf430f0b7a5532f",
@@ -25,6 +27,8 @@ _DIGESTS = {
     ENTAILMENT_MODEL: "34483b403e0324b3",
 }
 _REVISIONS = {
+    JUDGE_MODEL: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+    FINDER_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     ENTAILMENT_MODEL: "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
     DEFAULT_BACKBONE: "787800c8990e6f058423089178e718139608408c",
     SMALL_BACKBONE: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
@@ -87,7 +91,8 @@ def _snapshot(name: str) -> Path:
         folder = Path(snapshot_download(name, local_files_only=True, **options))
         # A download that was cut short leaves a folder with only some of its files.
         sees = "vision_config" in Checkpoint(folder, name).config
-        companions = _COMPANIONS + ["preprocessor_config.json"] * sees
+        reads = name != FINDER_MODEL
+        companions = _COMPANIONS * reads + ["preprocessor_config.json"] * sees
         if _complete(folder) and all((folder / name).exists() for name in companions):
             return folder
     except (OSError, ValueError):

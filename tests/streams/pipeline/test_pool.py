@@ -1,5 +1,4 @@
 import asyncio
-import ctypes
 import os
 import time
 from contextlib import closing
@@ -7,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from threadpoolctl import threadpool_info
 
 from cutline_models.errors import BadInput, SetupError
 from cutline_streams.pipeline import child
@@ -32,18 +30,14 @@ def missing_model():
     raise SetupError("there is no such model")
 
 
-def threads_and_their_spins(batch):
+def threads(batch):
     import torch
 
-    runtime = ctypes.CDLL(
-        next(each["filepath"] for each in threadpool_info() if "gomp" in each["prefix"])
-    )
-    runtime.omp_display_env(1)
     return [torch.get_num_threads()] * len(batch)
 
 
 def thread_reporter():
-    return threads_and_their_spins
+    return threads
 
 
 def run(work, factory, wait=0.05):
@@ -96,6 +90,7 @@ def test_a_stage_that_fails_for_everyone_blames_no_one_and_waits(tmp_path):
 def test_a_child_keeps_to_the_cpu_quota_and_its_threads_do_not_spin(monkeypatch, capfd):
     for name in ("OMP_WAIT_POLICY", "OMP_NUM_THREADS"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("OMP_DISPLAY_ENV", "VERBOSE")
     monkeypatch.setattr(child, "cores", lambda: 1)
     assert run(lambda stage: stage("threads"), thread_reporter) == 1
     assert "GOMP_SPINCOUNT = '0'" in capfd.readouterr().err
