@@ -16,8 +16,10 @@ from cutline_schemas.post import Image
 from cutline_streams import metrics
 from cutline_streams.backoff import delays
 from cutline_streams.fetch.addresses import own_host
-from cutline_streams.fetch.download import Downloader, Network, parse_url
+from cutline_streams.fetch.download import Network, Web, parse_url
+from cutline_streams.fetch.photos import download
 from cutline_streams.fetch.settings import FetchSettings
+from cutline_streams.fetch.wait import Wait
 from cutline_streams.pipeline.load import Load
 
 log = structlog.get_logger()
@@ -38,13 +40,15 @@ class Fetcher:
     def __init__(self, settings: FetchSettings, load: Load, network: Network) -> None:
         self._settings = settings
         self._load = load
-        self._downloader = Downloader(settings, network)
+        self.web = Web(settings.own_hosts, network)
         self._hosts: WeakValueDictionary[str, _Host] = WeakValueDictionary()
 
     async def aclose(self) -> None:
-        await self._downloader.close()
+        await self.web.aclose()
 
-    async def fetch(self, images: Sequence[Image], folder: Path | None) -> list[bytes]:
+    async def fetch(
+        self, images: Sequence[Image], folder: Path | None, wait: Wait | None = None
+    ) -> list[bytes]:
         """`folder` is what paths are relative to. Without one, they are refused."""
         if all(image.data is not None for image in images):
             return [await self._one(images, index, None, {}) for index in range(len(images))]
@@ -102,9 +106,12 @@ class Fetcher:
                 failure = host.failure if not own and monotonic() > deadline else None
                 try:
                     if not failure:
-                        body = await self._downloader.get(url, count)
+                        body = bytearray()
+                        async for chunk in download(self.web, url, self._settings):
+                            body += chunk
+                            count(len(body))
                         host.failure, host.successes = None, host.successes + 1
-                        return body
+                        return bytes(body)
                 except Unavailable as error:
                     if own and not host.failure:
                         log.error(

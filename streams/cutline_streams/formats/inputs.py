@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from time import time
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -14,8 +15,11 @@ from cutline_models.errors import BadInput
 from cutline_schemas.dead_letter import Cause, DeadLetter
 from cutline_schemas.post import Post, encodable
 from cutline_schemas.verdict import Source
+from cutline_streams.fetch.wait import Wait
 
 Event = TypeVar("Event", bound=BaseModel)
+
+_YEAR_2000_MS = 946_684_800_000
 
 
 @dataclass(frozen=True)
@@ -30,13 +34,20 @@ class Input:
     problem: BadInput | None = None
     """Set if it is known already that the event cannot be read."""
     time_ms: int = 0
-    """The record's time on Kafka."""
+    """The record's time on Kafka, after `record_time_ms`. It is 0 if there is none to believe."""
     headers: Sequence[tuple[str, Any]] = ()
+    topic_id: str | None = None
+    """Kafka's id of the topic. Offsets under two ids cannot be compared, whatever the name."""
+    wait: Wait | None = field(default=None, compare=False)
+    """Set by the worker, which can put the post aside while a photo's host is failing."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "time_ms", record_time_ms(self.time_ms))
 
     @property
     def time(self) -> float | None:
-        """In seconds. None for an event from a file."""
-        return self.time_ms / 1000 if self.source else None
+        """In seconds. None for an event from a file, or a record whose time cannot be right."""
+        return self.time_ms / 1000 if self.time_ms else None
 
     def fields(self, max_bytes: int) -> dict[str, Any]:
         if self.problem:
@@ -62,6 +73,21 @@ class Input:
             source=self.source,
             line=self.line,
         )
+
+
+def record_time_ms(stamp: int | None) -> int:
+    """A record's time in milliseconds, whichever unit its producer used, or else 0.
+
+    A time is believed if it lies between the year 2000 and a day from now.
+
+    >>> [record_time_ms(stamp) for stamp in (1_700_000_000, 1_700_000_000_000_000, -1)]
+    [1700000000000, 1700000000000, 0]
+    """
+    if not stamp:
+        return 0
+    latest = 1000 * (time() + 86_400)
+    readings = (stamp, stamp * 1000, stamp // 1000, stamp // 1_000_000)
+    return next((ms for ms in readings if _YEAR_2000_MS <= ms <= latest), 0)
 
 
 def read_post(fields: dict[str, Any]) -> Post:

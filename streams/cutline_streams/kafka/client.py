@@ -4,10 +4,10 @@ import logging
 from time import monotonic
 from typing import Any
 
-from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient
 
-from cutline_models.errors import SetupError
+from cutline_models.errors import SetupError, Unavailable
 from cutline_streams.kafka.security import librdkafka_security
 from cutline_streams.kafka.settings import KafkaSettings
 
@@ -48,3 +48,22 @@ def existing_topics(settings: KafkaSettings) -> dict[str, list[int]]:
                 if not final:
                     why += ". Check the address, and if it wants TLS, a client certificate or SASL."
                 raise SetupError(f"Kafka at {','.join(settings.brokers)} {what}: {why}") from None
+
+
+class TopicIds:
+    """Asks the brokers for topics' ids. A topic that is deleted and made again gets a new one."""
+
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._admin = AdminClient({**client_config(settings), "log_level": 0})
+        self._timeout = settings.connect_timeout
+
+    def of(self, topic: str) -> str | None:
+        """None from brokers that give topics no ids, such as Kafka before 2.8. It may block."""
+        self._admin.poll(0)  # This renews an OAuth token.
+        asked = self._admin.describe_topics(TopicCollection([topic]), request_timeout=self._timeout)
+        try:
+            found = asked[topic].result().topic_id
+        except KafkaException as error:
+            raise Unavailable(f"topic {topic}: {error.args[0].str()}") from None
+        known = found and (found.get_most_significant_bits() or found.get_least_significant_bits())
+        return str(found) if known else None

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from functools import cached_property
 from itertools import groupby
 from time import monotonic, sleep
-from typing import Self
+from typing import Any, Self
 
 import structlog
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
@@ -15,8 +16,9 @@ from cutline_models.errors import BadInput, SetupError, Unavailable
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import Source, Verdict
+from cutline_streams.formats.inputs import Input
 from cutline_streams.formats.schema_registry import Framing, is_framed
-from cutline_streams.kafka.client import client_config, existing_topics
+from cutline_streams.kafka.client import TopicIds, client_config, existing_topics
 from cutline_streams.kafka.settings import KafkaSettings
 
 log = structlog.get_logger()
@@ -36,6 +38,7 @@ class TopicReader:
         if not partitions:
             raise SetupError(f"Kafka has no topic {topic}")
         self.topic = topic
+        self._settings = settings
         self._framing = Framing(settings)
         self.partitions = partitions
         self._timeout = settings.connect_timeout
@@ -62,6 +65,24 @@ class TopicReader:
             raise SetupError(
                 f"Topic {self.topic} could not be read: {error.args[0].str()}"
             ) from None
+
+    @cached_property
+    def topic_id(self) -> str | None:
+        try:
+            return TopicIds(self._settings).of(self.topic)
+        except Unavailable as error:
+            raise SetupError(f"Kafka did not describe {error}") from None
+
+    def input(self, message: Message) -> Input:
+        """The record as the worker sees it. A tombstone's value is empty."""
+        headers: Any = message.headers() or ()
+        return Input(
+            message.value() or b"",
+            source_of(message),
+            time_ms=message.timestamp()[1],
+            headers=headers,
+            topic_id=self.topic_id,
+        )
 
     def bounds(self) -> tuple[Offsets, Offsets]:
         """The oldest offsets that are kept, and the offsets that the next records will get."""

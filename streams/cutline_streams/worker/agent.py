@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterable, Awaitable
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from time import monotonic, time
+from time import monotonic
 from typing import Any, cast
 
 import faust
@@ -19,6 +19,7 @@ from cutline_schemas.verdict import Source
 from cutline_streams import metrics
 from cutline_streams.audit.pipelines import record_pipeline
 from cutline_streams.formats.inputs import Input
+from cutline_streams.kafka.client import TopicIds
 from cutline_streams.kafka.group import place_new_group, watch_backlog
 from cutline_streams.kafka.publisher import Publisher
 from cutline_streams.kafka.topics import ensure_topics
@@ -68,6 +69,8 @@ class Worker:
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(serving(settings.listen, self._stuck, self._unready))
             await asyncio.to_thread(ensure_topics, settings, settings.topics)
+            ids = TopicIds(settings)
+            self._topic_ids = {name: ids.of(name) for name in settings.topics}
             await asyncio.to_thread(place_new_group, settings, settings.start)
             stack.callback(asyncio.create_task(watch_backlog(settings)).cancel)
             publisher = stack.enter_context(Publisher(settings, None))
@@ -101,7 +104,8 @@ class Worker:
         event = Input(
             message.value or b"",
             Source(topic=message.topic, partition=message.partition, offset=message.offset),
-            time_ms=round(1000 * (message.timestamp or time())),
+            time_ms=round(1000 * (message.timestamp or 0)),
+            topic_id=self._topic_ids.get(message.topic),
             headers=cast(Any, message.headers or ()),
         )
         tombstone = (message.key or b"") if message.value is None else None

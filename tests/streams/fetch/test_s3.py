@@ -64,3 +64,19 @@ def test_a_failing_store_is_waited_for(tmp_path):
         return await store.get(SHA256)
 
     assert asyncio.run(work()) == PHOTO
+
+
+@pytest.mark.parametrize("in_s3", [True, False])
+def test_one_call_erases_a_posts_photos_and_no_other_posts(s3, tmp_path, in_s3):
+    async def work():
+        store = PhotoStore("s3://photos/owned" if in_s3 else str(tmp_path))
+        for owner in ("abc1", "abc12"):
+            await store.put(SHA256, PHOTO, owner)
+        for owner in ("abc1", "ffff"):
+            await store.delete_owner(owner)
+        found = [await store.get(SHA256, owner) for owner in ("abc1", "abc12", None)]
+        await store.put(SHA256, PHOTO)
+        return [*found, await store.get(SHA256, "abc1")]
+
+    assert asyncio.run(work()) == [None, PHOTO, None, PHOTO]
+    assert not list(tmp_path.rglob("abc1"))
