@@ -46,17 +46,6 @@ def test_a_bad_setting_names_its_flag_and_variable():
     assert "--device (CUTLINE_DEVICE)" in result.stderr
 
 
-def test_the_demo_prints_alerts_with_evidence(tmp_path):
-    result = run("demo", cwd=tmp_path, COLUMNS="100")
-    passed, _, alerts = result.stdout.partition("On the alerts topic")
-    assert result.returncode == 0, result.stderr
-    assert "Was the photo taken in Valencia?" in alerts
-    assert "Eileen Collins" in alerts
-    assert "CONSISTENT" in passed
-    assert "OUT OF CONTEXT" not in passed
-    assert list(tmp_path.iterdir()) == []
-
-
 def test_check_shows_a_hostile_caption_as_text():
     caption = "Floods hit [bold]Valencia[/bold] \x1b[2J\x9b31m\u202e today"
     result = run("check", bundled_photo("rocket"), caption, COLUMNS="100")

@@ -19,7 +19,7 @@ from cutline_streams.kafka.topics import ensure_topics
 from tests.support import stand_in
 
 ROOT = Path(__file__).parents[2]
-TOPICS = ["posts", "verdicts", "alerts", "dead_letters", "pipelines", "reviews", "retractions"]
+TOPICS = "posts verdicts alerts dead_letters pipelines reviews retractions progress".split()
 
 
 def post(number, text=None, **fields):

@@ -13,7 +13,7 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from time import monotonic, time
 from typing import Any, Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
@@ -158,7 +158,7 @@ class Web:
                 if not (method == "GET" and raw.status in _REDIRECTS and "Location" in raw.headers):
                     break
                 raw.release()
-                url = url.join(parse_url(raw.headers["Location"]))
+                url = parse_url(urljoin(str(url), raw.headers["Location"].strip()))
             else:
                 raise BadInput("image_unavailable", f"redirects more than {MAX_REDIRECTS} times")
         async with raw:
@@ -183,21 +183,20 @@ class Web:
 
 
 def parse_url(text: str) -> URL:
-    """Read a URL, absolute or relative. Its escapes stay, or its signature would no longer hold.
+    """Read a URL. Its escapes stay as they are, or its signature would no longer hold.
 
-    >>> str(parse_url("../café 1%2F2.jpg?sig=a%2Fb%7e#top"))
-    '../caf%C3%A9%201%2F2.jpg?sig=a%2Fb%7e'
+    >>> str(parse_url("https://cdn.example/café 1%2F2.jpg?sig=a%2Fb%7e#top"))
+    'https://cdn.example/caf%C3%A9%201%2F2.jpg?sig=a%2Fb%7e'
     """
     url, parts = URL(text.strip()), urlsplit(text.strip())
-    if url.scheme == "s3":
+    if url.scheme == "s3" or not url.absolute:
         return url
     path, query = (
         quote(part, safe=string.punctuation, errors="surrogateescape")
         for part in (parts.path, parts.query)
     )
-    authority = url.raw_authority if url.absolute else ""
     return URL.build(
-        scheme=url.scheme, authority=authority, path=path, query_string=query, encoded=True
+        scheme=url.scheme, authority=url.raw_authority, path=path, query_string=query, encoded=True
     )
 
 

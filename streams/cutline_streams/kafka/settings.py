@@ -68,6 +68,9 @@ class KafkaSettings(RegistrySettings, SecuritySettings):
     pipelines_topic: TopicName = Field(
         "pipelines", description="Keeps each pipeline that has run, by fingerprint."
     )
+    progress_topic: TopicName = Field(
+        "progress", description="Keeps the cursors of follow, and what forward has sent."
+    )
     osprey_topic: TopicName | None = Field(None, description="Gets each alert as an Osprey action.")
     dsa_topic: TopicName | None = Field(
         None, description="Gets each alert's facts for a DSA statement of reasons."

@@ -39,8 +39,10 @@ def ensure_topics(settings: TopicSettings, names: list[str]) -> None:
 def _new_topic(settings: TopicSettings, name: str) -> NewTopic:
     config = {"max.message.bytes": str(record_limit(settings)), "cleanup.policy": "delete"}
     partitions = settings.partitions
-    if name == settings.pipelines_topic:
+    if name in (settings.pipelines_topic, settings.progress_topic):
         partitions, config["cleanup.policy"] = 1, "compact"
+        if name == settings.progress_topic:  # Only closed segments are compacted.
+            config["segment.ms"] = str(DAY_MS // 4)
     elif settings.retention_days:
         config["retention.ms"] = str(round(settings.retention_days * DAY_MS))
     if settings.replication:
