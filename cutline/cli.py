@@ -15,6 +15,7 @@ from cutline.commands import (
     stream,
     training,
 )
+from cutline_models.runtime.hardware import stop_spinning
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -24,6 +25,7 @@ def main() -> None:
 
     Each setting is a flag or a variable: --batch-size is CUTLINE_BATCH_SIZE.
     """
+    stop_spinning()
 
 
 for command in (

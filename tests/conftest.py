@@ -6,11 +6,13 @@ from cutline_models.claims.reader import CaptionReader
 from cutline_models.claims.spacy_parser import SpacyParser
 from cutline_models.claims.syntax import Syntax
 from cutline_models.runtime.downloads import default_cache
+from cutline_models.runtime.hardware import stop_spinning
 from tests.support.broker import Broker
 from tests.support.cluster import Cluster
 from tests.support.image_host import ImageHost
 from tests.support.postgres import Postgres
 
+stop_spinning()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -20,8 +20,8 @@ class Review(BaseModel):
 
     post_id: Identifier
     decision: Annotated[ReviewDecision, BeforeValidator(_lowered)] = Field(
-        description="upheld: the post is out of context. overturned: it is not. undone: take back "
-        "the last decision on it."
+        description="upheld: the post is out of context. overturned: it is not. undone: its case "
+        "is open again."
     )
     verdict_id: Identifier | None = Field(
         None, description="The alert that was reviewed. Default: the post's latest."

@@ -115,6 +115,9 @@ class Pipeline(BaseModel):
     memory: str | None = Field(
         None, description="What compares a caption with earlier ones. Null without the memory."
     )
+    finder: str | None = Field(
+        None, description="What finds a photo again. Null without the memory."
+    )
     ranker: str = Field(description="The method, and a hash of its weights.")
     threshold: float = Field(description="A score from the pixels above this is an accusation.")
     rules: str | None = Field(None, description="A hash of the code and small models that decide.")

@@ -53,8 +53,6 @@ def restore_pipeline(
     old = record.pipeline
     restored: dict[str, object] = {"threshold": old.threshold, "parser": name_of(old.parser)}
     restored["no_memory"] = old.memory is None
-    if old.memory and "entailment_model" not in settings.model_fields_set:
-        restored["entailment_model"] = name_of(old.memory)
     if old.claim_encoder is None:
         restored["claim_encoder"] = "exact"
     if "backbone" not in settings.model_fields_set:
