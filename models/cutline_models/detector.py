@@ -6,19 +6,23 @@ A `Detector` is light and picklable. Each stage loads its own models, in its own
 import hashlib
 import json
 import sys
+from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 import structlog
 
+from cutline_models.copies.finder import LABEL, SIDE, Finder
 from cutline_models.decide import Decider
 from cutline_models.errors import SetupError
 from cutline_models.judge.check import memory_checks
 from cutline_models.judge.files import JudgeFiles
+from cutline_models.perceive import Perceiver
 from cutline_models.pixels.check import PixelCheck
 from cutline_models.pixels.claim_encoder import find_student
 from cutline_models.pixels.ranker.ranker import Models, Ranker
 from cutline_models.runtime.checkpoints import (
+    FINDER_MODEL,
     Checkpoint,
     digest_of,
     locate,
@@ -36,6 +40,7 @@ if TYPE_CHECKING:
     from cutline_models.judge.stage import Judge
     from cutline_models.prepare import Preparer
     from cutline_models.runtime.cache import Cache
+    from cutline_models.runtime.device import Device
 
 log = structlog.get_logger()
 
@@ -43,12 +48,27 @@ log = structlog.get_logger()
 class Detector:
     """Creating one downloads the models that are missing."""
 
+    finder_label = LABEL
+
     def __init__(
-        self, settings: DetectorSettings, ranker: Ranker | None = None, *, training: bool = False
+        self,
+        settings: DetectorSettings,
+        ranker: Ranker | None = None,
+        *,
+        training: bool = False,
+        judging: bool = True,
     ) -> None:
-        """For `training` there is no ranker, and embeddings are kept on disk between runs."""
+        """For `training` there is no ranker, and embeddings are kept on disk between runs.
+
+        Without `judging`, as for an import, it can only remember photos and has only the finder.
+        """
         self.settings = settings
         self.training = training
+        self.judging = judging
+        if not settings.no_memory:
+            self._finder = locate(FINDER_MODEL)
+        if not judging:
+            return
         self.backbone = _checkpoint(settings.backbone, "--backbone", "siglip")
         self.student = find_student(settings.claim_encoder, self.backbone.label)
         self.answerer = None
@@ -93,7 +113,8 @@ class Detector:
 
     @property
     def sides(self) -> set[int]:
-        return {model.side for model in (self.backbone, self.answerer) if model}
+        models = (self.backbone, self.answerer) if self.judging else ()
+        return {model.side for model in models if model}
 
     def preparer(self) -> "Preparer":
         if self.settings.parser == "spacy":
@@ -102,7 +123,8 @@ class Detector:
             modules.setdefault("torch", None)
         from cutline_models.prepare import Preparer
 
-        return Preparer(self.reader(), self.sides, self.settings.max_image_pixels, self.remembers)
+        reader = self.reader() if self.judging else None
+        return Preparer(reader, self.sides, self.settings.max_image_pixels, self.remembers)
 
     def reader(self) -> "CaptionReader":
         from cutline_models.claims.amrlib_parser import AmrlibParser
@@ -118,26 +140,40 @@ class Detector:
             parser = AmrlibParser(self._amrlib, device)
         return CaptionReader(Syntax(self.settings.cache_dir), parser)
 
+    def perceiver(self) -> Perceiver:
+        return Perceiver(
+            self.encoder() if self.judging else None,
+            self.finder() if self.remembers else None,
+            partial(self.device().info, self.backbone if self.judging else None),
+        )
+
+    def device(self) -> "Device":
+        from cutline_models.runtime.device import Device
+
+        return Device(self.settings.device, self.settings.dtype)
+
+    def finder(self) -> Finder:
+        from cutline_models.copies.dinov2 import Dinov2
+
+        return Finder(Dinov2(self._finder, self.device(), SIDE))
+
     def encoder(self) -> "Encoder":
         from cutline_models.encode import Encoder
         from cutline_models.pixels.siglip import Siglip
-        from cutline_models.runtime.device import Device
 
-        device = Device(self.settings.device, self.settings.dtype)
-        answerer = None
+        device, answerer = self.device(), None
         if self.answerer:
             from cutline_models.pixels.generative import load_answerer
 
             answerer = load_answerer(self.answerer, device)
 
         backbone = Siglip(self.backbone, device, self.student.path if self.student else None)
-        return Encoder(backbone, answerer, self.cache, device.info)
+        return Encoder(backbone, answerer, self.cache)
 
     def judge(self) -> "Judge":
         from cutline_models.judge.stage import Judge
-        from cutline_models.runtime.device import Device
 
-        return Judge(self.judge_files, Device(self.settings.device, self.settings.dtype))
+        return Judge(self.judge_files, self.device())
 
     def decider(self) -> Decider:
         checks = memory_checks(self.judge_files, self.settings.threshold) if self.remembers else []
@@ -183,6 +219,7 @@ class Detector:
             labels["claim_encoder"] = self.student.label
         if self.remembers:
             labels["memory"] = self.judge_files.label
+            labels["finder"] = self.finder_label
         threshold = self.threshold(self.ranker)
         identity = json.dumps(
             [*map(digest_of, labels.values()), threshold, self.settings.threshold is None]

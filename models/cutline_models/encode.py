@@ -1,4 +1,4 @@
-"""The encode stage: all of a batch's work on the device."""
+"""The backbone's and the answerer's work on a batch."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -12,7 +12,6 @@ from cutline_models.messages import Answers, Pixels, Prepared, Query
 from cutline_models.pixels.regions import REGIONS
 from cutline_models.pixels.siglip import Siglip
 from cutline_models.runtime.cache import Cache, Result, cached
-from cutline_models.runtime.hardware import DeviceInfo
 
 if TYPE_CHECKING:
     from cutline_models.pixels.generative import VisualAnswerer
@@ -24,11 +23,9 @@ class Encoder:
         backbone: Siglip,
         answerer: "VisualAnswerer | None",
         caches: Callable[[str], Cache],
-        info: Callable[[], DeviceInfo],
     ) -> None:
         """`caches` gives the cache for "photos", "texts", "claims" or "votes"."""
         self._claim_cache = caches("claims")
-        self.info = info
         self._backbone = backbone
         self._answerer = answerer
         self._photo_cache, self._text_cache = caches("photos"), caches("texts")

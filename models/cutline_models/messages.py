@@ -1,6 +1,7 @@
 """The messages that pass between the detector's stages. All of them can be pickled."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
@@ -32,13 +33,26 @@ class Upload:
 class Prepared:
     caption: Caption
     photos: dict[int, Pixels]
-    """Pixels by the photo's index in the post. Photos that show nothing are left out."""
-    sketches: dict[int, Sketch] = field(default_factory=dict)
+    """By the photo's index in the post. Photos that show nothing are left out, and those under a
+    caption with nothing to check have no squares."""
+    sketches: dict[int, list[Sketch]] = field(default_factory=dict)
+    """Each photo's, the one to keep first. It is empty where the memory is off."""
 
-    def seen(self, answers: "Answers") -> dict[int, Seen]:
-        """For the memory. It is empty where that is off."""
-        embeddings = dict(zip(answers.indexes, answers.photos, strict=True))
-        return {index: Seen(each, embeddings[index][0]) for index, each in self.sketches.items()}
+    @property
+    def needs_backbone(self) -> bool:
+        return bool(any(self.photos.values()) or self.caption.passages or self.caption.claims)
+
+    @property
+    def jpegs(self) -> list[bytes]:
+        return [each.jpeg for sketches in self.sketches.values() for each in sketches]
+
+    def seen(self, embeddings: Sequence[NDArray[np.float16]], finder: str) -> dict[int, Seen]:
+        """For the memory, given the embeddings of the `jpegs`."""
+        seen, rest = {}, iter(embeddings)
+        for index, sketches in self.sketches.items():
+            kept, *others = (Seen(each, next(rest), finder) for each in sketches)
+            seen[index] = replace(kept, others=tuple(others))
+        return seen
 
 
 @dataclass(frozen=True)
@@ -61,6 +75,12 @@ class Answers:
     claims: NDArray[np.float16]
     votes: NDArray[np.float32] | None = None
     """A generative answerer's log-odds of yes to each positive question: photo, claim."""
+
+    @classmethod
+    def unasked(cls, post: Prepared) -> "Answers":
+        """For a post that skips the backbone. Its vectors have no dimensions."""
+        photos, texts = np.zeros((len(post.photos), 1, 0), np.float16), np.zeros((0, 0), np.float16)
+        return cls(post.caption, list(post.photos), photos, texts, texts)
 
 
 @dataclass(frozen=True)

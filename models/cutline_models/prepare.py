@@ -1,20 +1,27 @@
 """The prepare stage: CPU work that turns uploads into pixels and claims."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from cutline_models.claims.claim import Caption
-from cutline_models.claims.reader import CaptionReader
-from cutline_models.copies.sketch import sketch
+from cutline_models.copies.sketch import sketches
 from cutline_models.errors import BadInput
 from cutline_models.messages import Prepared, Upload
 from cutline_models.pixels.decoding import squares, viewed
 from cutline_models.runtime.cache import RecentCache
 
+if TYPE_CHECKING:
+    from cutline_models.claims.reader import CaptionReader
+
+LEAST_SIDE = 256
+"""A photo is decoded at least this finely, so that its sketch is the same under any backbone."""
+
 
 class Preparer:
     def __init__(
-        self, reader: CaptionReader, sides: set[int], max_pixels: int, sketching: bool
+        self, reader: "CaptionReader | None", sides: set[int], max_pixels: int, sketching: bool
     ) -> None:
+        """An import has no `reader`."""
         self._reader = reader
         self._sides = sides
         self._max_pixels = max_pixels
@@ -22,13 +29,13 @@ class Preparer:
         self._recent: RecentCache[Caption] = RecentCache(2048)
 
     def __call__(self, uploads: Sequence[Upload]) -> list[Prepared | BadInput]:
-        # Most of a platform's posts have no photo, and their text is not worth parsing.
-        texts = [(each.text if each.files else "", each.lang, each.gated) for each in uploads]
-        captions = self._captions(texts)
+        captions = self._captions([(each.text, each.lang, each.gated) for each in uploads])
         return [self._with_photos(*each) for each in zip(captions, uploads, strict=True)]
 
     def _captions(self, texts: list[tuple[str, str | None, bool]]) -> list[Caption]:
         """A repost's caption is parsed once. A long one is not kept, to bound the memory."""
+        if self._reader is None:
+            return [Caption(True, ())] * len(texts)
         known = {text: caption for text in texts if (caption := self._recent.get(repr(text)))}
         for gated in (True, False):
             new = [text for text in dict.fromkeys(texts) if text not in known and text[2] == gated]
@@ -40,13 +47,14 @@ class Preparer:
 
     def _with_photos(self, caption: Caption, upload: Upload) -> Prepared | BadInput:
         prepared = Prepared(caption, {})
+        sides = self._sides if caption.passages or caption.claims or not upload.gated else set()
         for index, data in enumerate(upload.files):
             try:
-                image = viewed(data, max(self._sides), self._max_pixels)
+                image = viewed(data, max({LEAST_SIDE, *self._sides}), self._max_pixels)
             except BadInput as error:
                 return BadInput(error.cause, f"images[{index}] {error}")
             if image is not None:
-                prepared.photos[index] = squares(image, self._sides)
+                prepared.photos[index] = squares(image, sides)
                 if self._sketching:
-                    prepared.sketches[index] = sketch(image)
+                    prepared.sketches[index] = sketches(image)
         return prepared

@@ -14,9 +14,11 @@ from pathlib import Path
 import numpy as np
 
 from cutline_models.claims.claim import Caption, Passage
-from cutline_models.copies.sketch import sketch
+from cutline_models.copies.finder import square
+from cutline_models.copies.sketch import sketches
 from cutline_models.detector import Detector
 from cutline_models.messages import Answers, Prepared
+from cutline_models.perceive import Perceiver
 from cutline_models.pixels.decoding import viewed
 from cutline_models.pixels.ranker.ranker import Calibration, Card, Models, Ranker
 from cutline_models.runtime.hardware import DeviceInfo
@@ -37,8 +39,10 @@ COMMAND = [sys.executable, "-c", "from tests.support.stand_in import main; main(
 
 class StandIn(Detector):
     sides = frozenset({8})
+    finder_label = "stand-in@1"
 
-    def __init__(self, settings, ranker=None):
+    def __init__(self, settings, ranker=None, *, judging=True):
+        self.judging = judging
         self.settings, self.training, self.models, self.student = settings, False, MODELS, None
         self.ranker = ranker or (Ranker.load(settings.ranker) if settings.ranker else RANKER)
         self.pipeline = self._describe()
@@ -52,8 +56,15 @@ class StandIn(Detector):
     def preparer(self):
         return prepare
 
-    def encoder(self):
-        return Encoder()
+    def perceiver(self):
+        return Perceiver(Encoder(), find, lambda: DeviceInfo("stand-in", False))
+
+
+def find(jpegs):
+    """Any two photos are near enough to be verified, and those that look alike are nearest."""
+    looks = [square(jpeg, 16).ravel() / 255 for jpeg in jpegs]
+    vectors = [1 + look - look.mean() for look in looks]
+    return [(vector / np.linalg.norm(vector)).astype(np.float16) for vector in vectors]
 
 
 def prepare(uploads):
@@ -62,17 +73,15 @@ def prepare(uploads):
 
 def prepared(text, files):
     """Only a file that is a real JPEG is remembered."""
+    jpegs = {place: data for place, data in files.items() if data[:2] == b"\xff\xd8"}
     return Prepared(
         Caption(True, (Passage(text, (0, len(text))),)),
         {place: {8: np.zeros((8, 8, 3), np.uint8)} for place in files},
-        {p: sketch(viewed(data, 8, 10**8)) for p, data in files.items() if data[:2] == b"\xff\xd8"},
+        {place: sketches(viewed(data, 256, 10**8)) for place, data in jpegs.items()},
     )
 
 
 class Encoder:
-    def info(self):
-        return DeviceInfo("stand-in", False)
-
     def __call__(self, batch):
         stall = os.environ.get("STAND_IN_STALL")
         while stall and Path(stall).exists():

@@ -22,7 +22,11 @@ class Sketch:
 
 @dataclass(frozen=True)
 class Seen:
-    """A photo as the models saw it."""
+    """A photo as the finder saw it."""
 
     sketch: Sketch
     embedding: NDArray[np.float16]
+    finder: str = ""
+    """The label of the model that made the embedding."""
+    others: tuple["Seen", ...] = ()
+    """Other parts of a screenshot or a collage, and the whole. They are looked up, and not kept."""

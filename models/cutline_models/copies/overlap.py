@@ -10,9 +10,13 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 
 from cutline_models.copies import pdq
+from cutline_models.copies.cutout import cutouts
 from cutline_models.copies.messages import POINT, Sketch
+from cutline_models.copies.sketch import sketch
 
 cv2.setNumThreads(1)
 
@@ -40,6 +44,8 @@ class Overlap:
     of_known: float
     """The share of each photo that they have in common."""
     tiles: int
+    differing: int
+    """Tiles that plainly show something else in one of the two."""
 
     @property
     def is_copy(self) -> bool:
@@ -52,17 +58,34 @@ class Overlap:
         """Whether the new photo has most of the known one. One part of a collage has not."""
         return self.of_known > 0.55
 
+    @property
+    def is_same(self) -> bool:
+        """Whether neither has anything that the other lacks, such as words written on it."""
+        return min(self.of_new, self.of_known) > 0.9 and not self.differing
+
 
 def overlap(new: Sketch, known: Sketch) -> Overlap | None:
     """None unless `new` is a copy of `known`, or of a part of it, or holds it."""
-    overlaps = (_compare(_grey(new), _grey(known), each) for each in _maps(new, known))
+    overlaps = (_compare(grey(new), grey(known), each) for each in _maps(new, known))
     return next((each for each in overlaps if each.is_copy), None)
+
+
+def locate(image: Image.Image, known: Sketch) -> NDArray[np.float64] | None:
+    """The 2 by 3 affine map from an image's pixels to those of a sketch of the photo in it."""
+    for box in [*cutouts(image), (0, 0, *image.size)]:
+        new = sketch(image.crop(box))
+        y, x = np.divide(grey(new).shape, (box[3] - box[1], box[2] - box[0]))
+        onto_new = [[x, 0, x * (0.5 - box[0]) - 0.5], [0, y, y * (0.5 - box[1]) - 0.5], [0, 0, 1]]
+        for onto_known in _maps(new, known):
+            if _compare(grey(new), grey(known), onto_known).is_copy:
+                return np.array(onto_known @ onto_new)
+    return None
 
 
 def _maps(new: Sketch, known: Sketch) -> Iterator[Any]:
     """Affine maps from the new photo to the known one, the cheapest to find first."""
     if pdq.distance(new.pdq, known.pdq) <= pdq.SAME:
-        y, x = np.divide(_grey(known).shape, _grey(new).shape)
+        y, x = np.divide(grey(known).shape, grey(new).shape)
         yield np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2]])
     (places, descriptors), (known_places, known_descriptors) = _points(new), _points(known)
     if min(len(places), len(known_places)) < LEAST_POINTS:
@@ -84,7 +107,7 @@ def _maps(new: Sketch, known: Sketch) -> Iterator[Any]:
                 yield found
 
 
-def _grey(sketch: Sketch) -> Any:
+def grey(sketch: Sketch) -> Any:
     return cv2.imdecode(np.frombuffer(sketch.jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
 
 
@@ -111,6 +134,7 @@ def _compare(new: Any, known: Any, onto_known: Any) -> Overlap:
     common = cv2.warpAffine(np.ones_like(source), onto, size, flags=cv2.INTER_NEAREST)
     inside = _tiles(common).all(1)
     one, other = (_tiles(_detail(each))[inside] for each in (warped, frame))
+    differing = int(((one - other).std(1) > 2 + 0.7 * np.minimum(one.std(1), other.std(1))).sum())
     # A flat tile, as of the sky, a margin or a banner, speaks neither for a copy nor against one.
     detailed = np.minimum(one.std(1), other.std(1)) > 1
     one, other = one[detailed], other[detailed]
@@ -120,7 +144,7 @@ def _compare(new: Any, known: Any, onto_known: Any) -> Overlap:
     core = max(_best_band(correlation[np.argsort(axis, kind="stable")]) for axis in places)
     new_pixels = common.sum() / min(growth, 1)
     shares = new_pixels / new.size, new_pixels * growth / known.size
-    return Overlap(agreeing / max(len(correlation), 1), core, *shares, agreeing)
+    return Overlap(agreeing / max(len(correlation), 1), core, *shares, agreeing, differing)
 
 
 def _best_band(correlations: Any) -> float:
@@ -132,8 +156,8 @@ def _best_band(correlations: Any) -> float:
     )
 
 
-def _detail(grey: Any) -> Any:
-    levels = grey.astype(np.float32)
+def _detail(image: Any) -> Any:
+    levels = image.astype(np.float32)
     return cv2.GaussianBlur(levels, (0, 0), 0.9) - cv2.GaussianBlur(levels, (0, 0), 2.5)
 
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from cutline_models.copies.cutout import cutouts
 from cutline_models.copies.messages import POINT, Sketch
 from cutline_models.copies.pdq import pdq
 
@@ -13,6 +14,13 @@ cv2.setNumThreads(1)
 
 AREA = 160 * 160
 MOST_POINTS = 200
+
+
+def sketches(image: Image.Image) -> list[Sketch]:
+    """First the one to keep, which of a screenshot is the photo in it. Then others to look up."""
+    whole = (0, 0, *image.size)
+    found = [sketch(image.crop(box)) for box in cutouts(image) if box != whole]
+    return sorted([*found, sketch(image)], key=lambda each: each.graphic)
 
 
 def sketch(image: Image.Image) -> Sketch:

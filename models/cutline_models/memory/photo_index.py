@@ -11,7 +11,7 @@ from cutline_models.copies.overlap import overlap
 from cutline_models.memory.database import CODE_BITS, Database, marks
 
 SHORTLIST = 32
-LEAST_COSINE = 0.58
+LEAST_COSINE = 0.3
 VERIFIED = 6
 
 
@@ -21,6 +21,8 @@ class Copy:
     name: str
     """The SHA-256 of the first file that it came in."""
     whole: bool
+    same: bool
+    """Whether it is the very picture, with no crop and no words or banner on either."""
 
 
 def add(database: Database, seen: Seen, sha256: str) -> Copy:
@@ -35,18 +37,20 @@ def add(database: Database, seen: Seen, sha256: str) -> Copy:
         seen.sketch.jpeg,
         seen.sketch.points,
     )
-    return Copy(photo, sha256, True)
+    return Copy(photo, sha256, True, True)
 
 
 def find(database: Database, seen: Seen) -> list[Copy]:
     """Retrieve by the embedding, then verify by the pixels. The nearest comes first."""
-    copies = []
-    for photo in candidates(database, seen.embedding):
-        query = "SELECT name, pdq, sketch, points FROM photos WHERE id = ?"
-        for name, *known in database.run(query, photo):
-            if shared := overlap(seen.sketch, Sketch(*known)):
-                copies.append(Copy(photo, name, shared.is_whole))
-    return copies
+    copies: dict[int, Copy] = {}
+    for view in (seen, *seen.others):
+        for photo in candidates(database, view.embedding):
+            query = "SELECT name, pdq, sketch, points FROM photos WHERE id = ?"
+            for name, *known in () if photo in copies else database.run(query, photo):
+                if shared := overlap(view.sketch, Sketch(*known)):
+                    same = view is seen and shared.is_same
+                    copies[photo] = Copy(photo, name, shared.is_whole, same)
+    return list(copies.values())
 
 
 def candidates(database: Database, embedding: NDArray[np.float16]) -> list[int]:

@@ -32,13 +32,13 @@ class Weights:
             self._files |= dict.fromkeys(file.keys(), (path, file))
 
     def __getitem__(self, name: str) -> Tensor:
-        return self._stored(name).to(self.device.target, self.device.dtype, copy=True)
+        return self.stored(name).to(self.device.target, self.device.dtype, copy=True)
 
     def linear(self, name: str, *parts: str, norm: str = "", int8: bool = False) -> Linear:
         """With `parts`, those products of one input as a single product."""
         names = [f"{name}.{part}" for part in parts] or [name]
         weights, biases = (
-            [self._stored(f"{n}.{kind}") for n in names] for kind in ("weight", "bias")
+            [self.stored(f"{n}.{kind}") for n in names] for kind in ("weight", "bias")
         )
         made = name, torch.cat(weights) if parts else weights[0], torch.cat(biases), self.device
         if int8 and weights[0].shape[1] % BLOCK == 0:
@@ -55,7 +55,7 @@ class Weights:
     def norm(self, name: str) -> Norm:
         return Norm(self[f"{name}.weight"], self[f"{name}.bias"])
 
-    def _stored(self, name: str) -> Tensor:
+    def stored(self, name: str) -> Tensor:
         tensor: Tensor = self._files[name][1].get_tensor(name)
         return tensor
 

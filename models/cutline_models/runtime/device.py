@@ -34,8 +34,10 @@ class Device:
         """Unasked, only for a backbone that has been measured in it."""
         return self._int8 == "int8" or (self._int8 == "auto" and checkpoint.is_pinned)
 
-    def info(self) -> DeviceInfo:
+    def info(self, backbone: Checkpoint | None = None) -> DeviceInfo:
         precision = str(self.dtype).removeprefix("torch.")
+        if backbone and self.takes_int8(backbone):
+            precision = f"int8+{precision}"
         if not self.is_gpu:
             return DeviceInfo(f"cpu, {precision}", False, precision=precision)
         gpu = torch.cuda.get_device_properties(self.target)

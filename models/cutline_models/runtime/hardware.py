@@ -15,7 +15,7 @@ class DeviceInfo:
     reserved_bytes: int = 0
     total_bytes: int = 0
     precision: str = "float32"
-    """The arithmetic that the models run in."""
+    """The arithmetic that the backbone runs in. `int8+bfloat16` is int8 for much of it."""
 
 
 def cores() -> int:

@@ -3,16 +3,21 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 import structlog
+from numpy.typing import NDArray
 
 from cutline_models import probes
-from cutline_models.copies.messages import Seen
+from cutline_models.claims.claim import Caption
+from cutline_models.copies.messages import Seen, Sketch
 from cutline_models.detector import Detector
 from cutline_models.judge.messages import Finding, Hearing
 from cutline_models.judge.probe import hearing
 from cutline_models.messages import Answers, Case, Prepared, Upload
+from cutline_models.perceive import Embeddings
 from cutline_models.runtime.hardware import DeviceInfo, cores, thread_limits
 from cutline_schemas.verdict import Verdict
 from cutline_streams import metrics
@@ -22,27 +27,31 @@ from cutline_streams.pipeline.settings import BatchSettings
 log = structlog.get_logger()
 
 _ONE_THREAD = thread_limits(1)
+_NOTHING = Prepared(Caption(True, ()), {})
 
 
 class ModelPools:
     def __init__(self, detector: Detector, settings: BatchSettings) -> None:
         self._settings = settings
+        self.finder = detector.finder_label
         wait, timeout = settings.batch_wait, settings.model_timeout
         self.prepare: Pool[Upload, Prepared] = Pool(
             "prepare", detector.preparer, probes.upload, 0, timeout, _ONE_THREAD
         )
-        self.encode: Pool[Prepared, Answers] = Pool(
-            "encode", detector.encoder, lambda: probes.prepared(detector.sides), wait, timeout, {}
+        probe = partial(probes.prepared, detector.sides, detector.remembers)
+        self.encode: Pool[Prepared, tuple[Answers, Embeddings]] = Pool(
+            "encode", detector.perceiver, probe, wait, timeout, {}
         )
-        self.decide: Pool[Case, Verdict] = Pool(
+        self._decide: Pool[Case, Verdict] = Pool(
             "decide", detector.decider, probes.case, 0, timeout, _ONE_THREAD
         )
         self._judge: Pool[Hearing, list[Finding]] = Pool(
             "judge", detector.judge, hearing, wait, timeout, {}
         )
         self.all: list[Pool[Any, Any]] = [self.encode, self.prepare]
-        if not detector.training:
-            self.all.append(self.decide)
+        if detector.judging and not detector.training:
+            self._decider = detector.decider()
+            self.all.append(self._decide)
 
     @property
     def device(self) -> DeviceInfo:
@@ -58,7 +67,7 @@ class ModelPools:
         metrics.GPU_MEMORY.labels("total").set(device.total_bytes)
         self.batch_size = self._settings.batch_size or (128 if device.is_gpu else 8)
         self.encode.batches.size = self.batch_size
-        for pool in (self.prepare, self._judge, self.decide):
+        for pool in (self.prepare, self._judge, self._decide):
             pool.batches.size = min(self.batch_size, 16)
         spare = cores() - 4 if device.is_gpu else cores() // 8
         wanted = self._settings.prepare_processes or spare
@@ -72,9 +81,19 @@ class ModelPools:
 
     async def perceive(self, upload: Upload) -> tuple[Answers, dict[int, Seen]]:
         """Prepare and encode fetched photos and their caption, for the checks and the memory."""
-        prepared = await self.prepare(upload)
-        answers = await self.encode(replace(prepared, sketches={}))
-        return answers, prepared.seen(answers)
+        prepared = await self.prepare(upload) if upload.files else _NOTHING
+        if not (prepared.needs_backbone or prepared.sketches):
+            return Answers.unasked(prepared), {}
+        answers, embeddings = await self.encode(prepared)
+        return answers, prepared.seen(embeddings, self.finder)
+
+    async def embed_sketch(self, sketch: Sketch) -> NDArray[np.float16]:
+        _, (embedding,) = await self.encode(replace(_NOTHING, sketches={0: [sketch]}))
+        return embedding
+
+    async def decide(self, case: Case) -> Verdict:
+        """A post with no photo has nothing to weigh, and a trip to a child would cost more."""
+        return await self._decide(case) if case.photos else self._decider([case])[0]
 
     async def judge(self, hearing: Hearing) -> list[Finding]:
         self.start_judge()
@@ -88,4 +107,5 @@ class ModelPools:
 
     async def embed(self, texts: Sequence[str]) -> Answers:
         """The backbone's embeddings of these very texts, as passages."""
-        return await self.encode(probes.texts(texts))
+        answers, _ = await self.encode(probes.texts(texts))
+        return answers

@@ -31,7 +31,7 @@ def exact():
 
 @pytest.fixture
 def encoder(siglip):
-    return Encoder(siglip, None, pytest.fail, lambda kind: RecentCache(100), Device().info)
+    return Encoder(siglip, None, lambda kind: RecentCache(100))
 
 
 def test_embeddings_are_those_of_plain_transformers_in_fp32(exact, siglip):
