@@ -1,76 +1,73 @@
-"""Cleans a post's text of links, handles and emoji, and cuts it into passages."""
+"""Cleans a post's text of links, handles and emoji, and cuts it into pieces for a model."""
 
 import html
-import re
-import unicodedata
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import pairwise
 
-from cutline_schemas.verdict import Span
+import regex
+
+from cutline_models.words.letters import UNSPACED, plain_letters
+from cutline_models.words.text import Text
+
+__all__ = ["PASSAGE_LENGTH", "Text", "clean", "passages", "readable"]
 
 PASSAGE_LENGTH = 300
 """Characters that fill the backbone's 64 tokens."""
 
-
-@dataclass(frozen=True)
-class Text:
-    """Edited text that knows where in the post each of its characters came from."""
-
-    value: str
-    origins: tuple[Span, ...]
-
-    def span(self, start: int, end: int) -> Span:
-        """The range of the post's own text behind `value[start:end]`."""
-        return self.origins[start][0], self.origins[end - 1][1]
-
-    def cut(self, start: int, end: int) -> "Text":
-        return Text(self.value[start:end], self.origins[start:end])
-
-    def replace(self, pattern: re.Pattern[str], new: str | Callable[[str], str]) -> "Text":
-        parts: list[str] = []
-        origins: list[Span] = []
-        done = 0
-        for match in pattern.finditer(self.value):
-            start, end = match.span()
-            replacement = new if isinstance(new, str) else new(match[0])
-            parts += self.value[done:start], replacement
-            origins += self.origins[done:start]
-            origins += [self.span(start, max(end, start + 1))] * len(replacement)
-            done = end
-        return Text("".join(parts) + self.value[done:], (*origins, *self.origins[done:]))
-
-
 _PHOTO = r"(?:photo(?:graph)?|image|picture|pic|screenshot|video|footage)s?"
-_OPENER = re.compile(
-    rf"^(?:(?:this|the|these|an?) )?(?:(?:viral|file|real|authentic|genuine) )?{_PHOTO} "
+_OPENER = regex.compile(
+    rf"^(?:(?:(?:this|the|these|an?) )?(?:(?:viral|file|real|authentic|genuine) )?{_PHOTO} "
     r"(?:(?:purportedly|allegedly|reportedly|clearly) )?"
     r"(?:show(?:s|ed|ing)?|depict(?:s|ed|ing)?|captur(?:es?|ed|ing)|of)(?: that)?:? "
-    rf"|^(?:here is|here's|this is) an? {_PHOTO} of "
-    rf"|^(?:{_PHOTO}|pictured|breaking(?: news)?|watch|update|just in|exclusive) ?[:|–—-] ",
-    re.IGNORECASE,
+    rf"|(?:here is|here's|this is) an? {_PHOTO} of "
+    rf"|(?:{_PHOTO}|pictured|breaking(?: news)?|watch|update|just in|exclusive) ?[:|–—-] )",
+    regex.IGNORECASE,
 )
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
-_ENTITY = re.compile(r"&#?\w{2,8};")
-_UNUSUAL = re.compile(r"[^\x20-\x7e\n]")
-_LINK = re.compile(r"(?:https?://|\bwww\.|\b(?:pic\.twitter\.com|t\.co|bit\.ly)/)\S+", re.I)
-_HANDLE = re.compile(r"(?:\b(?:RT|MT|[Vv]ia|cc|h/t):? ?)?(?<!\w)@\w[\w.@-]*(?<![.-])(?:'s)?:?")
-_SPACES = re.compile(r" {2,}")
-_HASHTAGS = re.compile(r"(?:#\w+ ?)+")
-_FUNCTION_WORD = re.compile(
-    r"\b(?:an?|the|in|on|at|of|to|from|by|for|with|near|over|after|during|and|hits?) $", re.I
+_ESCAPE = regex.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b]*+(?:\x07|\x1b\\))")
+_ENTITY = regex.compile(r"&#?\w{2,8};")
+_PATH = rf"(?:(?<=[/=_])[{UNSPACED}]++|[^\s{UNSPACED}\p{{Hangul}}、。]|(?<=/\S{{0,9}})\p{{Hangul}})"
+_LINK = regex.compile(
+    rf"(?:(?i:https?://)|(?<![A-Za-z])(?i:www)\.){_PATH}++"
+    # Without a scheme: a host and a path, or a host whose ending is no word.
+    r"|(?<![A-Za-z\d.@-])(?:[A-Za-z\d-]{1,63}+\.){1,6}"
+    rf"(?:[a-z]{{2,12}}+(?::\d{{2,5}})?(?:/|\?(?=\w+=)){_PATH}*+"
+    r"|(?:com|org|net|gov|edu|info|io|uk|fr|ru|br|jp|cn|pl|nl|tr|ua|kr)(?:\.{3}|(?![A-Za-z\d])))"
 )
-_HASHTAG = re.compile(r"#[^\W\d]\w*")
-_UNDERSCORE = re.compile("_")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z])")
-_EMPTY_BRACKETS = re.compile(r"[(\[] ?[)\]]")
-_LINE_BREAK = re.compile(r"\s*\n\s*| {2,}")
-_EDGES = re.compile(r"^[\s:;,.|–—-]+|(?<![\s:;,|–—-])[\s:;,|–—-]+$")
-_SENTENCE_END = re.compile(r"(?<=[a-z\d)\"']{2}[.!?]) (?=[A-Z\"'])")
-_PLAIN = str.maketrans("‘’“”", "''\"\"")
+_HANDLE = regex.compile(
+    r"(?:\b(?:RT|MT|[Vv]ia|cc|h/t):? ?)?(?<![A-Za-z\d_])@\w"
+    rf"(?:[^\W{UNSPACED}]|[.@-](?=[A-Za-z\d]))*+(?:'s)?:?"
+)
+_SPACES = regex.compile(r" {2,}")
+_CLOSING_HASHTAGS = regex.compile(r"#\p{L}\w*+ ?(?:#\w++ ?)*+(?:$|(*SKIP)(*FAIL))", regex.MULTILINE)
+_FUNCTION_WORD = regex.compile(
+    r"\b(?:an?|the|in|on|at|of|to|from|by|for|with|near|over|after|during|and|hits?) $", regex.I
+)
+_HASHTAG = regex.compile(r"#(?=\d*+\p{L})\w++")
+_JOINT = regex.compile(
+    r"_|(?<=\p{Ll})(?=[\p{Lu}\d])|(?<=[\p{Lu}\d])(?=\p{Lu}\p{Ll})|(?<=\p{Lu})(?=\d{4})"
+)
+_HASH = regex.compile(r"(?<=\w)#(?=\p{L})")
+_EMPTY_BRACKETS = regex.compile(r"[(\[] ?[)\]]")
+_GAP = regex.compile(r"\s{2,}")
+_LINE_BREAK = regex.compile("\n")
+_EDGES = regex.compile(r"^[\s:;,.|–—-]++|[\s:;,|–—-]++(?:$|(*SKIP)(*FAIL))")
+_SENTENCE_END = regex.compile(
+    r"\n|(?<=(?:[\p{Ll}\d)\"']{2}|[\p{Lo}\p{M}]|\p{Lu}{3})[.!?][.!?]{0,3}[\"')]?) (?!\p{Ll})"
+    r"|(?<=[!?]) (?=\p{Ll})|[。।؟۔] ?|(?<=\p{Lo})[!?](?=\p{Lo})"
+)
+
+
+def readable(original: str) -> Text:
+    """All of the words, in plain letters, without links, handles and emoji. Lines stay apart.
+
+    >>> readable("File photo: ｆｌｏｏｄｓ example.com/2024/a... #TBT #NewYork").value
+    'File photo: floods TBT New York'
+    """
+    return _tidy(_spell_hashtags(_stripped(original)))
 
 
 def clean(post_text: str) -> Text:
-    """Drop links, handles, emoji, closing hashtags and an opener such as "Photo shows".
+    """The words that describe a photo: without closing hashtags or an opener ("Photo shows").
 
     A hashtag that is part of a sentence stays, as words.
 
@@ -78,68 +75,67 @@ def clean(post_text: str) -> Text:
     >>> text.value, text.span(10, 18)
     ('floods in New York', (32, 39))
     """
-    text = Text(post_text, tuple((index, index + 1) for index in range(len(post_text))))
-    text = text.replace(_ESCAPE, "").replace(_ENTITY, html.unescape).replace(_UNUSUAL, _plain)
-    text = text.replace(_LINK, " ").replace(_HANDLE, " ").replace(_SPACES, " ")
-    text = _spell_hashtags(_drop_closing_hashtags(text))
-    text = text.replace(_EMPTY_BRACKETS, "").replace(_LINE_BREAK, " ").replace(_EDGES, "")
-    return text.replace(_OPENER, "").replace(_OPENER, "")
+    text = _tidy(_spell_hashtags(_drop_closing_hashtags(_stripped(post_text))))
+    return text.replace(_LINE_BREAK, " ").replace(_OPENER, "").replace(_OPENER, "")
 
 
-def passages(text: Text) -> list[Text]:
-    """Cut a long text into distinct pieces that the backbone can read whole."""
-    distinct: dict[str, Text] = {}
-    for start, end in _passage_ranges(text.value):
-        distinct.setdefault(text.value[start:end], text.cut(start, end))
-    return list(distinct.values())
+def passages(text: Text, length: int = PASSAGE_LENGTH) -> list[Text]:
+    """Cut a text at its sentences' ends into pieces of at most `length`. Repeats are left out.
+
+    >>> [each.value for each in passages(readable("Wow. Wow. Wow. A flood. Wow. It rose."), 15)]
+    ['Wow. A flood.', 'It rose.']
+    """
+    groups: list[list[Text]] = []
+    seen: set[str] = set()
+    room = 0
+    for start, end in _sentences(text.value, length):
+        words = text.value[start:end].strip()
+        if not words or words.lower() in seen:
+            continue
+        seen.add(words.lower())
+        if len(words) > room:
+            groups.append([])
+            room = length
+        groups[-1].append(text.cut(start, end))
+        room -= end - start
+    joined = (Text.joined(group).replace(_LINE_BREAK, " ") for group in groups)
+    return [each.cut(0, len(each.value.rstrip())) for each in joined]
 
 
-def _passage_ranges(value: str) -> Iterator[Span]:
-    start = 0
-    while len(value) - start > PASSAGE_LENGTH:
-        limit = start + PASSAGE_LENGTH
-        stops = [match.start() for match in _SENTENCE_END.finditer(value, start + 1, limit + 2)]
-        end = stops[-1] if stops else value.rfind(" ", start + 1, limit)
-        yield start, end if end > 0 else limit
-        start = end + 1 if end > 0 else limit
-    if start < len(value):
-        yield start, len(value)
+def _sentences(value: str, length: int) -> Iterator[tuple[int, int]]:
+    """Each with the space that follows it. One that is too long is cut between words."""
+    ends = (match.end() for match in _SENTENCE_END.finditer(value))
+    for start, end in pairwise([0, *ends, len(value)]):
+        while end - start > length:
+            cut = value.rfind(" ", start + length // 2, start + length + 1) + 1 or start + length
+            yield start, cut
+            start = cut
+        yield start, end
 
 
-def _plain(character: str) -> str:
-    category = unicodedata.category(character)
-    if category == "Cf" or "\ufe00" <= character <= "\ufe0f":
-        return ""
-    if category[0] in "CZ" or category in ("So", "Sk", "Me"):
-        return " "
-    return unicodedata.normalize("NFKC", character.translate(_PLAIN))
+def _stripped(original: str) -> Text:
+    text = Text.of(original).replace(_ESCAPE, "").replace(_ENTITY, html.unescape)
+    return plain_letters(text).replace(_LINK, " ").replace(_HANDLE, " ").replace(_SPACES, " ")
+
+
+def _tidy(text: Text) -> Text:
+    text = text.replace(_EMPTY_BRACKETS, "")
+    return text.replace(_GAP, lambda gap: "\n" if "\n" in gap else " ").replace(_EDGES, "")
 
 
 def _drop_closing_hashtags(text: Text) -> Text:
     """Drop the tags that end a line, apart from one that finishes a phrase ("in #Paris")."""
-    dropped: set[int] = set()
-    for run in _HASHTAGS.finditer(text.value):
-        start, end = run.span()
-        if text.value[end : end + 1] not in ("", "\n") or not run[0][1].isalpha():
-            continue
+    kept: list[Text] = []
+    done = 0
+    for run in _CLOSING_HASHTAGS.finditer(text.value):
+        start = run.start()
         if _FUNCTION_WORD.search(text.value, max(0, start - 8), start):
             start += len(run[0].split()[0])
-        dropped.update(range(start, end))
-    kept = [index for index in range(len(text.value)) if index not in dropped]
-    return Text(
-        "".join(text.value[index] for index in kept), tuple(text.origins[index] for index in kept)
-    )
+        kept.append(text.cut(done, start))
+        done = run.end()
+    return Text.joined([*kept, text.cut(done, len(text.value))])
 
 
 def _spell_hashtags(text: Text) -> Text:
-    parts: list[Text] = []
-    done = 0
-    for tag in _HASHTAG.finditer(text.value):
-        words = text.cut(tag.start() + 1, tag.end()).replace(_UNDERSCORE, " ").replace(_CAMEL, " ")
-        parts += text.cut(done, tag.start()), words
-        done = tag.end()
-    parts.append(text.cut(done, len(text.value)))
-    return Text(
-        "".join(part.value for part in parts),
-        tuple(origin for part in parts for origin in part.origins),
-    )
+    text = text.replace(_HASH, " #")
+    return text.rework(_HASHTAG, lambda tag: tag.cut(1, len(tag.value)).replace(_JOINT, " "))
