@@ -9,7 +9,7 @@ import regex
 from cutline_models.words.letters import UNSPACED, plain_letters
 from cutline_models.words.text import Text
 
-__all__ = ["PASSAGE_LENGTH", "Text", "clean", "passages", "readable"]
+__all__ = ["PASSAGE_LENGTH", "Text", "clean", "passages", "readable", "sentences"]
 
 PASSAGE_LENGTH = 300
 """Characters that fill the backbone's 64 tokens."""
@@ -86,24 +86,35 @@ def passages(text: Text, length: int = PASSAGE_LENGTH) -> list[Text]:
     ['Wow. A flood.', 'It rose.']
     """
     groups: list[list[Text]] = []
-    seen: set[str] = set()
     room = 0
-    for start, end in _sentences(text.value, length):
-        words = text.value[start:end].strip()
-        if not words or words.lower() in seen:
-            continue
-        seen.add(words.lower())
-        if len(words) > room:
+    for sentence in _distinct_sentences(text, length):
+        if len(sentence.value.rstrip()) > room:
             groups.append([])
             room = length
-        groups[-1].append(text.cut(start, end))
-        room -= end - start
-    joined = (Text.joined(group).replace(_LINE_BREAK, " ") for group in groups)
-    return [each.cut(0, len(each.value.rstrip())) for each in joined]
+        groups[-1].append(sentence)
+        room -= len(sentence.value)
+    return [_trimmed(Text.joined(group).replace(_LINE_BREAK, " ")) for group in groups]
 
 
-def _sentences(value: str, length: int) -> Iterator[tuple[int, int]]:
-    """Each with the space that follows it. One that is too long is cut between words."""
+def sentences(text: Text, length: int = PASSAGE_LENGTH) -> list[Text]:
+    """The distinct sentences. One that is longer than `length` is cut between words."""
+    return [_trimmed(sentence) for sentence in _distinct_sentences(text, length)]
+
+
+def _trimmed(text: Text) -> Text:
+    return text.cut(len(text.value) - len(text.value.lstrip()), len(text.value.rstrip()))
+
+
+def _distinct_sentences(text: Text, length: int) -> Iterator[Text]:
+    seen = {""}
+    for start, end in _sentence_ranges(text.value, length):
+        if (words := text.value[start:end].strip().lower()) not in seen:
+            seen.add(words)
+            yield text.cut(start, end)
+
+
+def _sentence_ranges(value: str, length: int) -> Iterator[tuple[int, int]]:
+    """Each with the space that follows it."""
     ends = (match.end() for match in _SENTENCE_END.finditer(value))
     for start, end in pairwise([0, *ends, len(value)]):
         while end - start > length:
