@@ -16,6 +16,7 @@ from cutline_schemas.dead_letter import Cause, DeadLetter
 from cutline_schemas.post import Post, encodable
 from cutline_schemas.verdict import Source
 from cutline_streams.fetch.wait import Wait
+from cutline_streams.formats.direct_messages import may_be_direct
 
 Event = TypeVar("Event", bound=BaseModel)
 
@@ -69,7 +70,7 @@ class Input:
             message=encodable(error.message),
             post_id=encodable(str(post_id)[:2048]) if type(post_id) in (str, int) else None,
             failed_at=datetime.now(UTC),
-            original=self.value,
+            original=None if may_be_direct(self.value) else self.value,
             source=self.source,
             line=self.line,
         )

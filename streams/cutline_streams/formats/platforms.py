@@ -1,17 +1,18 @@
-"""From a platform's own event to the fields of a post."""
+"""Tells a platform's events apart: a post, a deletion, or something to ignore."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from html.parser import HTMLParser
 from typing import Any, Literal
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from cutline_models.errors import SetupError
+from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.post import Post
+from cutline_streams.formats import bluesky
 from cutline_streams.formats.inputs import read_post
+from cutline_streams.formats.mastodon import post_fields as status_fields
 from cutline_streams.formats.settings import FormatSettings
 
 Fields = dict[str, Any]
@@ -27,117 +28,96 @@ class AccountDeletion:
     author_id: str
 
 
-NotAPost = Deletion | Literal["ignored"]
-"""`ignored` is an event of another kind on the same stream, such as a like."""
+NotAPost = Deletion | AccountDeletion | Literal["ignored"]
+"""`ignored` is an event that is not judged, such as a like or a direct message."""
 Converter = Callable[[Fields], Fields | NotAPost]
 
+_CONVERTED = {"$format": "cutline"}
 _MASTODON_POSTS = ("update", "status.update", "status.created", "status.updated")
 
 
 def converter(settings: FormatSettings) -> Converter:
+    """Reads `--input-format`, and under any format the events that `own_event` has written."""
     if (settings.input_format == "mapping") != bool(settings.field_map):
         raise SetupError("--input-format mapping and --field-map go together")
-    if settings.field_map:
-        return _mapping(settings.field_map)
-    known: dict[str, Converter] = {"jetstream": jetstream, "mastodon": mastodon}
-    return known.get(settings.input_format, _own)
+    known: dict[str, Converter] = {"cutline": _own, "jetstream": jetstream, "mastodon": mastodon}
+    convert = _mapping(settings.field_map) if settings.field_map else known[settings.input_format]
+    return lambda event: (_own if _CONVERTED.items() <= event.items() else convert)(event)
+
+
+def own_event(read: Fields | Deletion | AccountDeletion) -> bytes:
+    """What a converter gave, as an event in Cutline's own format."""
+    if isinstance(read, Deletion):
+        read = {"id": read.post_id, "deleted": True}
+    elif isinstance(read, AccountDeletion):
+        read = {"author_id": read.author_id, "account_deleted": True}
+    stated = {name: value for name, value in read.items() if value not in (None, "")}
+    return json.dumps({**stated, **_CONVERTED}).encode()
+
+
+def record_key(read: Fields | Deletion | AccountDeletion) -> str:
+    """The records about one post share a key, so they stay in order on one partition."""
+    if isinstance(read, Deletion):
+        return read.post_id
+    return read.author_id if isinstance(read, AccountDeletion) else _identifier(read.get("id"))
 
 
 def _own(event: Fields) -> Fields | NotAPost:
-    deleted = event.get("deleted")
-    return _deletion(event.get("id")) if str(deleted).lower() in ("true", "1", "yes") else event
+    if _is_true(event.get("account_deleted")):
+        return _account_deletion(event.get("author_id"))
+    return Deletion(_identifier(event.get("id"))) if _is_true(event.get("deleted")) else event
 
 
-def _deletion(post_id: object) -> Deletion:
-    return Deletion(read_post({"id": post_id}).id)
+def _is_true(value: object) -> bool:
+    return str(value).strip().lower() in ("true", "1", "yes")
 
 
-def jetstream(event: Fields) -> Fields | NotAPost:
+def _identifier(value: object) -> str:
+    return read_post({"id": value}).id
+
+
+def _account_deletion(author_id: object) -> AccountDeletion:
+    author = read_post({"id": "account", "author_id": author_id}).author_id
+    if author is None:
+        raise BadInput("invalid_post", "author_id: an account's deletion needs it")
+    return AccountDeletion(author)
+
+
+def jetstream(event: Fields, cdn: str = bluesky.CDN) -> Fields | NotAPost:
     """Bluesky's Jetstream. Version 1 has a `commit`; version 2 has the same fields in `payload`."""
     if "payload" in event:
-        commit = event["payload"]
-        is_commit = "operation" in commit
+        body = event["payload"]
+        is_commit = "operation" in body
     else:
-        commit = {"did": event["did"], **(event.get("commit") or {})}
+        body = {"did": event["did"], "account": event.get("account"), **(event.get("commit") or {})}
         is_commit = event["kind"] == "commit"
-    if not is_commit or commit["collection"] != "app.bsky.feed.post":
+    account = body.get("account") or {}
+    # An account that is deactivated, suspended or taken down may come back.
+    if account.get("status") == "deleted" and not account.get("active"):
+        return _account_deletion(body["did"])
+    if not is_commit or body["collection"] != bluesky.POSTS:
         return "ignored"
-    did, key = commit["did"], commit["rkey"]
-    uri = f"at://{did}/app.bsky.feed.post/{key}"
-    if commit["operation"] == "delete":
-        return _deletion(uri)
-    record = commit["record"]
-    embed = record.get("embed") or {}
-    if isinstance(embed.get("media"), dict):  # A quote with photos of its own
-        embed = embed["media"]
-    blobs = [
-        item["image"] for item in embed.get("images") or embed.get("items") or [] if "image" in item
-    ]
-    cids = [blob["ref"]["$link"] if "ref" in blob else blob["cid"] for blob in blobs]
-    languages = record.get("langs") or [None]
-    return {
-        "id": uri,
-        "text": record.get("text"),
-        "images": [
-            {"url": f"https://cdn.bsky.app/img/feed_fullsize/plain/{did}/{cid}@jpeg"}
-            for cid in cids
-        ],
-        "created_at": record.get("createdAt"),
-        "lang": languages[0] if len(languages) == 1 else None,
-        "author_id": did,
-        "url": f"https://bsky.app/profile/{did}/post/{key}",
-    }
+    if body["operation"] == "delete":
+        return Deletion(_identifier(bluesky.post_id(body)))
+    return bluesky.post_fields(body, cdn)
 
 
 def mastodon(event: Fields) -> Fields | NotAPost:
     """A status: bare, from the streaming API, or from a webhook. A boost stands for its status."""
     status = event
     if "event" in event:
+        if event["event"] == "delete":
+            return Deletion(_identifier(event["payload"]))
         if event["event"] not in _MASTODON_POSTS:
-            return _deletion(event["payload"]) if event["event"] == "delete" else "ignored"
+            return "ignored"
         status = event.get("object") or event["payload"]
         status = json.loads(status) if isinstance(status, str) else status
     status = status.get("reblog") or status
-    text = _PlainText.of(status["content"] or "")
-    for emoji in status.get("emojis") or []:
-        text = text.replace(f":{emoji['shortcode']}:", "")
-    photos = [item for item in status.get("media_attachments") or [] if item["type"] == "image"]
-    return {
-        "id": status["id"],
-        "text": text,
-        # A photo that the server is still processing has only its preview.
-        "images": [
-            {"url": p.get("url") or p.get("remote_url") or p.get("preview_url")} for p in photos
-        ],
-        "created_at": status.get("created_at"),
-        "lang": status.get("language"),
-        "author_id": (status.get("account") or {}).get("id"),
-        "url": status.get("url") or status.get("uri"),
-        "public": status.get("visibility") == "public",
-    }
-
-
-class _PlainText(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self._parts: list[str] = []
-
-    @classmethod
-    def of(cls, html: str) -> str:
-        parser = cls()
-        parser.feed(html)
-        parser.close()
-        return "".join(parser._parts).strip()
-
-    def handle_starttag(self, tag: str, _: object) -> None:
-        self._parts.append({"br": "\n", "li": "\n", "p": "\n\n", "blockquote": "\n\n"}.get(tag, ""))
-
-    def handle_data(self, data: str) -> None:
-        self._parts.append(data)
+    return "ignored" if status.get("visibility") == "direct" else status_fields(status)
 
 
 def _mapping(field_map: dict[str, str]) -> Converter:
-    allowed = [*Post.model_fields, "deleted"]
+    allowed = [*Post.model_fields, "deleted", "account_deleted", "ignored"]
     if set(field_map) - set(allowed) or not {"id", "text", "images"} <= set(field_map):
         raise SetupError(
             f"--field-map needs id, text and images, and takes only {', '.join(allowed)}"
@@ -149,10 +129,19 @@ def _mapping(field_map: dict[str, str]) -> Converter:
 
     def convert(event: Fields) -> Fields | NotAPost:
         fields = {name: path.search(event) for name, path in paths.items()}
-        if fields.get("deleted"):
-            return _deletion(fields["id"])
+        if _is_set(fields.get("account_deleted")):
+            return _account_deletion(fields.get("author_id"))
+        if _is_set(fields.get("deleted")):
+            return Deletion(_identifier(fields["id"]))
+        if _is_set(fields.get("ignored")):
+            return "ignored"
         found = fields["images"] or []
         images = found if isinstance(found, list) else [found]
         return {**fields, "images": [{"url": i} if isinstance(i, str) else i for i in images]}
 
     return convert
+
+
+def _is_set(value: object) -> bool:
+    """A platform may give a flag, the time of the event, or a flag spelled out as text."""
+    return bool(value) and str(value).strip().lower() not in ("false", "0", "no")

@@ -8,8 +8,9 @@ from typing import Any
 from cutline_models.errors import BadInput
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_streams.fetch.fetcher import read_path
+from cutline_streams.formats.direct_messages import may_be_direct
 from cutline_streams.formats.inputs import Input, read_post
-from cutline_streams.formats.platforms import Deletion
+from cutline_streams.formats.platforms import record_key
 from cutline_streams.formats.posts import PostFormat
 from cutline_streams.kafka.publisher import Publisher, TooLarge
 from cutline_streams.kafka.settings import TopicSettings
@@ -23,6 +24,7 @@ async def send(
     """For each event in order: None once the broker has it, or else its dead letter.
 
     A dead letter goes to its topic too, so that every line of the file is accounted for there.
+    Only a direct message is left out.
     """
     posts, delivery = PostFormat(settings), Delivery(publisher, settings)
 
@@ -30,10 +32,12 @@ async def send(
         key = None
         try:
             fields, value = await posts.fields(event), event.value
-            if isinstance(fields, Deletion):
-                key = fields.post_id
-            elif isinstance(fields, dict):
-                key = read_post(fields).id
+            if not isinstance(fields, str):
+                key = record_key(fields)
+            elif settings.input_format == "mapping" or may_be_direct(value):
+                return None  # It would be ignored, and may be private.
+            if isinstance(fields, dict):
+                read_post(fields)
                 if settings.input_format == "cutline":
                     value = _inlined(fields, event, settings.max_post_bytes)
             await publisher.publish(settings.posts_topic, key, value)

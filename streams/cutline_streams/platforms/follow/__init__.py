@@ -1,0 +1,1 @@
+"""Puts a platform's live stream on the posts topic."""

@@ -1,0 +1,1 @@
+"""Sends alerts and retractions to where moderators work."""
