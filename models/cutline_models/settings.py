@@ -38,7 +38,7 @@ class ModelSettings(JudgeSettings):
     dtype: Literal["auto", "float32", "bfloat16", "float16", "int8"] = Field(
         "auto",
         description="auto is bfloat16 where the processor has it, with int8 for much of a shipped "
-        "backbone on a CPU with AVX-512 VNNI.",
+        "backbone on an x86 CPU with AVX2.",
     )
     cache_dir: Path = Field(
         default_factory=default_cache,

@@ -1,4 +1,4 @@
-"""Linear layers for SigLIP's towers, fused with the step beside them where the device allows."""
+"""Linear layers for the towers, fused with the step beside them where the device allows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ Adapters = Mapping[str, Tensor]
 """Low-rank changes to the products, as `NAME.down` and `NAME.up`."""
 
 BLOCK = 128
+_SMALL_BLOCK = 32
 _GAIN = 2.5
 """With the block's own gain, this puts 4.5 standard deviations at the edge of int8."""
 _STEPS: dict[bool, Any] = {True: ("gelu", [], "tanh"), False: ("none", [], "")}
@@ -68,41 +69,58 @@ class Linear:
 
 
 class Int8Linear(Linear):
-    """A product of normalised rows, at twice the speed of bf16. It needs no calibration.
+    """A product in int8, at twice the speed of the device's floats. It needs no calibration.
 
-    A few channels of such a row are huge, which ruins a plain rounding. So the rows and the weights
-    are both turned by a Hadamard matrix: the product stays, and the channels come out alike.
+    A few channels of a row are huge, which ruins a plain rounding. So the rows and the weights are
+    both turned by a Hadamard matrix: the product stays, and the channels come out alike. Rows that
+    a norm has just made have a known scale, and each other row is scaled by its largest channel.
     """
 
-    def __init__(self, name: str, weight: Tensor, bias: Tensor, device: Device, norm: Norm) -> None:
+    def __init__(
+        self, name: str, weight: Tensor, bias: Tensor, device: Device, norm: Norm | None = None
+    ) -> None:
         self.name, self.shape, self._norm = name, weight.shape, norm
-        weight = weight.float()
-        self._bias = bias.float() + weight @ norm.bias.float()
-        turns = norm.weight.float().view(-1, BLOCK, 1) * _hadamard(torch.float32)
-        turned = (weight.unflatten(1, (-1, BLOCK)).transpose(0, 1) @ turns).transpose(0, 1)
-        largest = turned.amax((1, 2)).maximum(-turned.amin((1, 2))).clamp(min=1e-12)
-        rounded = turned.mul_((127 / largest)[:, None, None]).round_().to(torch.int8)
-        self._weight = torch.ops.onednn.qlinear_prepack(rounded.flatten(1).contiguous(), None)
-        self._scales = largest / 127, torch.zeros(len(weight), dtype=torch.long)
+        self._block = BLOCK if norm else _SMALL_BLOCK
+        weight, self._bias = weight.float(), bias.to(torch.float32, copy=True)
+        if norm:
+            self._bias += weight @ norm.bias.float()
+            weight = weight * norm.weight.float()
+        turned = (weight.view(-1, self._block) @ _hadamard(self._block, weight.dtype)).view_as(
+            weight
+        )
+        steps = _largest(turned) / device.int8_weight_limit
+        rounded = turned.div_(steps).round_().to(torch.int8)
+        self._weight = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self._scales = steps.flatten(), torch.zeros(len(weight), dtype=torch.long)
 
     def _product(self, rows: Tensor, gelu: bool) -> Tensor:
-        normed = functional.layer_norm(rows, self.shape[1:], eps=1e-6)
-        turned = normed.view(-1, BLOCK) @ _hadamard(rows.dtype)
+        rows = functional.layer_norm(rows, self.shape[1:], eps=1e-6) if self._norm else rows
+        turned = (rows.reshape(-1, self._block) @ _hadamard(self._block, rows.dtype)).view_as(rows)
+        if self._norm:
+            return self._rounded_product(turned.clamp_(-127, 127), self._bias, gelu)
+        steps = _largest(turned) / 127
+        result = self._rounded_product(turned.div_(steps), None, False)
+        result = torch.addcmul(self._bias, result, steps, out=result)
+        return _gelu(result) if gelu else result
+
+    def _rounded_product(self, rows: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
         # oneDNN has fast kernels only for unsigned inputs.
-        levels = (
-            turned.clamp_(-127, 127).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
-        )
-        inputs = levels.view(rows.shape), 1 / (_GAIN**2 * BLOCK), 128
+        levels = rows.round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
+        inputs = levels, 1 / (_GAIN**2 * self._block), 128
         result: Tensor = torch.ops.onednn.qlinear_pointwise(
-            *inputs, self._weight, *self._scales, self._bias, 1.0, 0, rows.dtype, *_STEPS[gelu]
+            *inputs, self._weight, *self._scales, bias, 1.0, 0, rows.dtype, *_STEPS[gelu]
         )
         return result
 
 
+def _largest(rows: Tensor) -> Tensor:
+    return rows.amax(-1, True).maximum(-rows.amin(-1, True)).clamp_(min=1e-12)
+
+
 @cache
-def _hadamard(dtype: torch.dtype) -> Tensor:
+def _hadamard(size: int, dtype: torch.dtype) -> Tensor:
     matrix = torch.tensor([[_GAIN]])
-    while len(matrix) < BLOCK:
+    while len(matrix) < size:
         matrix = torch.kron(torch.tensor([[1, 1], [1, -1]]), matrix)
     return matrix.to(dtype)
 

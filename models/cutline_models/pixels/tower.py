@@ -1,4 +1,4 @@
-"""SigLIP's transformer, with faster linear layers than transformers' own.
+"""The transformer of SigLIP and DINOv2, with faster linear layers than transformers' own.
 
 It runs straight from the checkpoint's tensors, which spares every start six seconds of imports.
 """
@@ -41,9 +41,10 @@ class Weights:
             [self.stored(f"{n}.{kind}") for n in names] for kind in ("weight", "bias")
         )
         made = name, torch.cat(weights) if parts else weights[0], torch.cat(biases), self.device
-        if int8 and weights[0].shape[1] % BLOCK == 0:
-            return Int8Linear(*made, self.norm(norm))
-        return Linear(*made, self.norm(norm) if norm else None)
+        # Beside bf16, finding each row's scale costs about what int8 saves.
+        pays = norm or self.device.dtype == torch.float32
+        kind = Int8Linear if int8 and pays and weights[0].shape[1] % BLOCK == 0 else Linear
+        return kind(*made, self.norm(norm) if norm else None)
 
     def table(self, name: str) -> Callable[[Tensor], Tensor]:
         """Looks up rows. A CPU reads them from the file each time, which spares half a gigabyte."""
@@ -63,7 +64,7 @@ class Weights:
 class FeedForward:
     def __init__(self, weights: Weights, norm: str, name: str, int8: bool = False) -> None:
         self.widen = weights.linear(f"{name}.fc1", norm=norm, int8=int8)
-        self.narrow = weights.linear(f"{name}.fc2")
+        self.narrow = weights.linear(f"{name}.fc2", int8=int8)
 
     def __call__(self, tokens: Tensor, adapters: Adapters | None = None) -> Tensor:
         return self.narrow(self.widen(tokens, adapters, gelu=True), adapters, plus=tokens)
@@ -75,7 +76,7 @@ class Layer:
         self._inward = weights.linear(
             f"{name}.self_attn", "q_proj", "k_proj", "v_proj", norm=f"{name}.layer_norm1", int8=int8
         )
-        self._outward = weights.linear(f"{name}.self_attn.out_proj")
+        self._outward = weights.linear(f"{name}.self_attn.out_proj", int8=int8)
         self._feed = FeedForward(weights, f"{name}.layer_norm2", f"{name}.mlp", int8)
         self.products = [self._inward, self._outward, self._feed.widen, self._feed.narrow]
 

@@ -20,9 +20,11 @@ class Device:
         self.dtype: torch.dtype = (
             self._fastest() if dtype in ("auto", "int8") else getattr(torch, dtype)
         )
-        has_int8 = not self.is_gpu and torch.cpu._is_vnni_supported()
+        has_int8 = not self.is_gpu and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
         if dtype == "int8" and not has_int8:
-            raise SetupError("--dtype int8 needs a CPU with AVX-512 VNNI")
+            raise SetupError("--dtype int8 needs an x86 CPU with AVX2")
+        # Without VNNI, pairs of products are summed in 16 bits, which larger weights overflow.
+        self.int8_weight_limit = 127 if torch.cpu._is_vnni_supported() else 63
         self._int8 = dtype if has_int8 and not learning else None
         # oneDNN's own layout is faster, and has no gradients.
         self.packs_weights = not (self.is_gpu or learning) and self.dtype == torch.bfloat16
