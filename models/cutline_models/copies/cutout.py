@@ -4,6 +4,8 @@ An app's page is a few flat colours, which run clear across it between the lines
 a large solid block of anything else.
 """
 
+from typing import Any, cast
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -26,37 +28,59 @@ _STROKE = np.ones((5, 5), np.uint8)
 
 
 def cutouts(image: Image.Image) -> list[Box]:
-    """The main photo first, then any others. A plain photo has none."""
-    boxes = _blocks(image, (0, 0, *image.size))
-    if len(boxes) == 1:  # It may be a card on the page, with the photo on the card.
-        boxes = _blocks(image, boxes[0]) or boxes
-    if len(boxes) > 1:
-        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-        collage = min(lefts), min(tops), max(rights), max(bottoms)
-        if sum(map(_area, boxes)) > 0.8 * _area(collage):
-            return [collage, *boxes]
-    return boxes
+    """The parts of an image that may be a known photo, the whole among them. The main one is first.
+
+    Only a block with a straight edge can be the main one. A ragged block may be a night scene on a
+    black page, but as well the one bright thing in a night scene.
+    """
+    whole = (0, 0, *image.size)
+    framed, ragged = _blocks(image, whole)
+    outer = [whole]
+    if len(framed) == 1 and (inner := _blocks(image, framed[0])[0]):  # A card, with a photo on it.
+        framed, outer = inner, [*framed, whole]
+    if len(framed) > 1 and sum(map(_area, framed)) > 0.8 * _area(collage := _around(framed)):
+        framed = [collage, *framed]
+    loose = [_around(ragged)] if ragged else []
+    boxes = [
+        whole if _area(box) > MOST_AREA * _area(whole) else box for box in framed + outer + loose
+    ]
+    return list(dict.fromkeys(boxes))
 
 
-def _blocks(image: Image.Image, within: Box) -> list[Box]:
-    """The solid blocks that stand out from the page, largest first."""
+def _blocks(image: Image.Image, within: Box) -> tuple[list[Box], list[Box]]:
+    """The solid blocks that stand out from the page, largest first: framed ones and ragged ones."""
     step = max((_area(within) / AREA) ** 0.5, 1)
     width, height = within[2] - within[0], within[3] - within[1]
     size = max(round(width / step), 1), max(round(height / step), 1)
     # Single pixels and not averages, so that the page shows between the letters.
     page = _page(np.asarray(image.resize(size, Image.Resampling.NEAREST, within)))
     if page is None:
-        return []
+        return [], []
     solid = cv2.morphologyEx((~page).view(np.uint8), cv2.MORPH_OPEN, _STROKE)
-    boxes = []
-    for left, top, across, down, _ in cv2.connectedComponentsWithStats(solid)[2][1:].tolist():
+    blocks = cv2.connectedComponentsWithStats(solid)[2][1:].tolist()
+    framed: list[Box] = []
+    ragged: list[Box] = []
+    for left, top, across, down, _ in sorted(blocks, key=lambda each: -each[2] * each[3]):
+        if across * down > MOST_AREA * page.size:
+            break
         if across * down >= LEAST_AREA * page.size and 0.25 < across / down < 4:
-            x, y = width / size[0], height / size[1]
-            corners = np.array([left * x, top * y, (left + across) * x, (top + down) * y])
-            box = corners.round().astype(int) + within[:2] * 2
-            boxes.append((int(box[0]), int(box[1]), int(box[2]), int(box[3])))
-    boxes.sort(key=_area, reverse=True)
-    return [] if boxes and _area(boxes[0]) > MOST_AREA * width * height else boxes[:MOST_PANELS]
+            found = left, top, left + across, top + down
+            corners = np.multiply(found, (width / size[0], height / size[1]) * 2) + within[:2] * 2
+            box = cast(Box, tuple(map(round, corners.tolist())))
+            (framed if _has_straight_edge(solid, found) else ragged).append(box)
+    return framed[:MOST_PANELS], ragged
+
+
+def _has_straight_edge(solid: Any, box: Box) -> bool:
+    """The image's own edges do not count."""
+    left, top, right, bottom = box
+    inside = solid[top:bottom, left:right]
+    edges = inside[:, 1], inside[1], inside[:, -2], inside[-2]
+    limits = 0, 0, *solid.shape[::-1]
+    return any(
+        edge.mean() > 0.85 and at != limit
+        for edge, at, limit in zip(edges, box, limits, strict=True)
+    )
 
 
 def _page(pixels: NDArray[np.uint8]) -> NDArray[np.bool_] | None:
@@ -81,3 +105,8 @@ def _page(pixels: NDArray[np.uint8]) -> NDArray[np.bool_] | None:
 
 def _area(box: Box) -> int:
     return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def _around(boxes: list[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)

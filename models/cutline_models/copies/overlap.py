@@ -72,7 +72,7 @@ def overlap(new: Sketch, known: Sketch) -> Overlap | None:
 
 def locate(image: Image.Image, known: Sketch) -> NDArray[np.float64] | None:
     """The 2 by 3 affine map from an image's pixels to those of a sketch of the photo in it."""
-    for box in [*cutouts(image), (0, 0, *image.size)]:
+    for box in cutouts(image):
         new = sketch(image.crop(box))
         y, x = np.divide(grey(new).shape, (box[3] - box[1], box[2] - box[0]))
         onto_new = [[x, 0, x * (0.5 - box[0]) - 0.5], [0, y, y * (0.5 - box[1]) - 0.5], [0, 0, 1]]

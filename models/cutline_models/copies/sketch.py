@@ -18,9 +18,8 @@ MOST_POINTS = 200
 
 def sketches(image: Image.Image) -> list[Sketch]:
     """First the one to keep, which of a screenshot is the photo in it. Then others to look up."""
-    whole = (0, 0, *image.size)
-    found = [sketch(image.crop(box)) for box in cutouts(image) if box != whole]
-    return sorted([*found, sketch(image)], key=lambda each: each.graphic)
+    found = [sketch(image.crop(box)) for box in cutouts(image)]
+    return sorted(found, key=lambda each: each.graphic)
 
 
 def sketch(image: Image.Image) -> Sketch:
