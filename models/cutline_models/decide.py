@@ -121,7 +121,7 @@ def _verdict_id(case: Case, fingerprint: str) -> str:
     """A photo counts by its URL if it has one, since a host may serve other bytes next time."""
     post = case.post.model_dump(mode="json", exclude={"images"})
     photos = [(photo.url or photo.sha256, photo.alt) for photo in case.photos]
-    return digest(fingerprint, post, photos, case.recollection.repeat)
+    return digest(fingerprint, post, photos, case.recollection.number, case.recollection.round)
 
 
 def _case_id(case: Case, evidence: Sequence[Evidence]) -> str:

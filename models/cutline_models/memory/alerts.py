@@ -1,111 +1,72 @@
-"""Which alerts stand: a moderator, an edit or a deletion can take one back.
-
-Each function gives the same retractions when its event is delivered again.
-"""
+"""Enters each verdict in the ledger, and says what of it may be published."""
 
 import time
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
-from cutline_models.errors import BadInput
-from cutline_models.memory.database import Database, Row
-from cutline_models.memory.erasure import erased_at
-from cutline_models.memory.recall import enlist
-from cutline_models.memory.uses import digest, key_of, version_of
-from cutline_schemas.review import Retraction, RetractionCause, Review
+from cutline_models.memory.database import Database
+from cutline_models.memory.history import GONE, History, load
+from cutline_models.memory.keys import key_of
+from cutline_models.memory.standing import decision, settle_alerts
+from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import Verdict
 
 
 @dataclass(frozen=True)
-class Reviewed:
-    retractions: list[Retraction]
-    basis: str | None
-    """Of the alert, or "none" for a post that had none. None if the review says nothing new."""
+class Settled:
+    publish: Literal["alert", "verdict", "nothing"]
+    retractions: list[Retraction] = field(default_factory=list)
 
 
-def raise_alert(database: Database, alert: Verdict, at: float) -> bool:
-    """Note an alert before it is published. False if it has been taken back, and must not be."""
-    ((cause, retracted_at),) = database.run(
-        """INSERT INTO alerts (id, post_key, version, case_id, basis, raised_at, stored_at)
-        VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET stored_at = excluded.stored_at
-        RETURNING cause, retracted_at""",
-        alert.id,
-        key_of("post", alert.post_id),
-        version_of(alert.post_id, alert.post),
-        alert.case_id,
-        alert.basis,
-        at,
-        time.time(),
+def settle(database: Database, verdict: Verdict, version: int, at: float | None) -> Settled:
+    """Before the verdict is published. A repeat gets the same answer, unless it is out of date."""
+    key = key_of("post", verdict.post_id)
+    database.lock([key, *([verdict.case_id] if verdict.basis else [])], exclusive=False)
+    history = load(database, key)
+    event = history.versions.get(version)
+    if not event or history.fate(event) in GONE:
+        return Settled("nothing")
+    query = "SELECT id, round, basis IS NOT NULL AND cause IS NULL, case_id FROM ledger"
+    earlier = database.run(f"{query} WHERE version = ?", version)
+    stands = next((bool(row[2]) for row in earlier if row[0] == verdict.id), None)
+    if stands is None:
+        stands = _may_accuse(database, history, verdict, version)
+        stands &= all(round_ <= verdict.round for _, round_, _, _ in earlier)
+        open_cases = [case_id for _, _, standing, case_id in earlier if standing]
+        upheld = any(decision(database, case_id) == "upheld" for case_id in open_cases)
+        if verdict.round and (upheld or stands == bool(open_cases)):
+            return Settled("nothing")
+        _note(database, verdict, key, version, stands)
+    retractions = settle_alerts(database, history, verdict.post_id, at)
+    return Settled("alert" if stands else "verdict", retractions)
+
+
+def told(database: Database, retractions: Sequence[Retraction]) -> None:
+    """Once the broker has them. Until then, each event about their post gives them again."""
+    for each in retractions:
+        cause = "evidence" if each.overturned_by == "evidence" else each.cause
+        database.run("UPDATE ledger SET told = 1 WHERE id = ? AND cause = ?", each.verdict_id, cause)
+
+
+def _may_accuse(database: Database, history: History, verdict: Verdict, version: int) -> bool:
+    if not verdict.basis or version != history.current:
+        return False
+    return decision(database, verdict.case_id) != "overturned"
+
+
+def _note(database: Database, verdict: Verdict, key: str, version: int, accuses: bool) -> None:
+    database.run(
+        """INSERT INTO ledger (id, key, version, round, case_id, public, basis, stored_at)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""",
+        *(verdict.id, key, version, verdict.round, verdict.case_id, int(verdict.post.public)),
+        *(verdict.basis if accuses else None, time.time()),
     )
-    if cause in ("edited", "deleted") and at >= retracted_at:  # The same words are back.
-        query = "UPDATE alerts SET cause = NULL, retracted_at = NULL, raised_at = ? WHERE id = ?"
-        database.run(query, at, alert.id)
-        return True
-    return cause is None
-
-
-def clear(database: Database, verdict: Verdict, at: float) -> list[Retraction]:
-    """For a verdict that accuses no one: take back the alerts on the post's earlier versions."""
-    version = version_of(verdict.post_id, verdict.post)
-    condition = "version <> ? AND raised_at <= ?"
-    return _retract(database, verdict.post_id, "edited", at, condition, version, at)
-
-
-def delete(database: Database, post_id: str, at: float) -> list[Retraction]:
-    return _retract(database, post_id, "deleted", at, "raised_at <= ?", at)
-
-
-def review(database: Database, given: Review, at: float) -> Reviewed:
-    """The decision is on the verdict that it names, or else on the post's latest alert."""
-    key, decision = key_of("post", given.post_id), given.decision
-    alerts = database.run(
-        "SELECT id, version, basis, review FROM alerts WHERE post_key = ? ORDER BY raised_at DESC",
-        key,
-    )
-    posts = database.run(
-        "SELECT id, version FROM posts WHERE post_key = ? AND archived = 0 ORDER BY id DESC", key
-    )
-    alert = next((row for row in alerts if given.verdict_id in (None, row[0])), None)
-    if not (alert or posts or erased_at(database, given.post_id, None, None)):
-        raise BadInput("unknown_post", "the memory has no post with this id", given.post_id)
-    for post, _ in [row for row in posts if not alert or row[1] == alert[1]][:1]:
-        enlist(database, post, "post" if decision == "undone" else decision)
-    if not alert:
-        return Reviewed([], "none")
-    return Reviewed(_decide(database, given, alert, at), alert[2] if alert[3] != decision else None)
-
-
-def _decide(database: Database, given: Review, alert: Row, at: float) -> list[Retraction]:
-    where = "WHERE post_key = ? AND version = ?"
-    which = key_of("post", given.post_id), alert[1]
-    database.run(f"UPDATE alerts SET review = ? {where}", given.decision, *which)
-    if given.decision == "overturned":
-        return _retract(database, given.post_id, "overturned", at, "version = ?", alert[1])
-    database.run(f"UPDATE alerts SET cause = NULL {where} AND cause = 'overturned'", *which)
-    return []
-
-
-def _retract(
-    database: Database,
-    post_id: str,
-    cause: RetractionCause,
-    at: float,
-    condition: str,
-    *values: object,
-) -> list[Retraction]:
-    rows = database.run(
-        f"""UPDATE alerts SET cause = ?, retracted_at = ? WHERE post_key = ? AND {condition}
-        AND (cause IS NULL OR cause = ? AND retracted_at = ?) RETURNING id, case_id""",
-        *(cause, at, key_of("post", post_id), *values, cause, at),
-    )
-    return [
-        Retraction(
-            id=digest(verdict_id, cause, at),
-            verdict_id=verdict_id,
-            post_id=post_id,
-            case_id=case_id,
-            cause=cause,
-            retracted_at=datetime.fromtimestamp(at, UTC),
-        )
-        for verdict_id, case_id in rows
-    ]
+    # If the case is upheld, its reposts are known by the words that were read in its image.
+    read = [item.quote for item in verdict.evidence if item.source == "image" and item.quote]
+    query = "SELECT caption FROM versions WHERE id = ? AND caption IS NOT NULL"
+    for (caption,) in database.run(query, version) if read and accuses else ():
+        new = [quote for quote in dict.fromkeys(read) if quote not in caption.decode()]
+        lines = filter(None, [caption.decode(), *new])
+        query = "UPDATE versions SET caption = ? WHERE id = ?"
+        database.run(query, "\n".join(lines).encode(), version)

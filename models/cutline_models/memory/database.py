@@ -1,41 +1,12 @@
-"""The memory's tables, and the seam between its two stores."""
+"""The seam between the memory's two stores, SQLite and PostgreSQL."""
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-FORMAT_VERSION = 1
 CODE_BITS = 1024
 
 Row = tuple[Any, ...]
-
-# Users' text is in bytes, since PostgreSQL's text cannot hold every character.
-TABLES = """
-CREATE TABLE meta (format_version INTEGER NOT NULL, backbone TEXT NOT NULL);
-CREATE TABLE photos (
-    id {id}, code {code} NOT NULL, name TEXT NOT NULL,
-    pdq BYTEA NOT NULL, embedding BYTEA NOT NULL, sketch BYTEA NOT NULL, points BYTEA NOT NULL);
-CREATE TABLE posts (
-    id {id}, version TEXT NOT NULL UNIQUE, post_key TEXT NOT NULL, author_key TEXT,
-    archived INTEGER NOT NULL, stored_at FLOAT NOT NULL, consulted TEXT NOT NULL,
-    post_id BYTEA, caption BYTEA);
-CREATE INDEX posts_by_post ON posts (post_key);
-CREATE INDEX posts_by_author ON posts (author_key);
-CREATE INDEX posts_by_age ON posts (archived, stored_at);
-CREATE TABLE uses (
-    post BIGINT NOT NULL REFERENCES posts ON DELETE CASCADE, place INTEGER NOT NULL,
-    sha256 TEXT NOT NULL, photo BIGINT REFERENCES photos, standing TEXT, seen_at FLOAT,
-    PRIMARY KEY (post, place));
-CREATE INDEX uses_by_photo ON uses (photo, standing);
-CREATE INDEX uses_by_file ON uses (sha256);
-CREATE TABLE alerts (
-    id TEXT PRIMARY KEY, post_key TEXT NOT NULL, version TEXT NOT NULL, case_id TEXT NOT NULL,
-    basis TEXT NOT NULL, raised_at FLOAT NOT NULL, stored_at FLOAT NOT NULL,
-    review TEXT, cause TEXT, retracted_at FLOAT);
-CREATE INDEX alerts_by_post ON alerts (post_key);
-CREATE TABLE erased (key TEXT PRIMARY KEY, erased_at FLOAT NOT NULL);
-CREATE TABLE unused_files (sha256 TEXT PRIMARY KEY)
-"""
 
 
 class Database(Protocol):
@@ -49,10 +20,22 @@ class Database(Protocol):
     def run(self, statement: str, *values: object) -> list[Row]:
         """`?` stands for each value."""
 
-    def create(self) -> bool:
-        """Make the `TABLES` if they are missing. True if it did."""
+    def define(self, script: str) -> None:
+        """Run statements, in which `{id}` and `{code}` stand for this store's own types."""
+
+    def define_photos(self, script: str) -> None:
+        """As `define`, with what this store needs in order to search the photos' codes."""
+
+    def define_refusal(self, name: str, columns: Iterable[str], message: str) -> None:
+        """Make a view that fails with this message whenever it is read."""
+
+    def continue_ids(self, table: str) -> None:
+        """After rows were inserted with ids of their own."""
 
     def has_tables(self) -> bool: ...
+
+    def has_older_workers(self) -> bool:
+        """Whether an earlier release may have the memory open. Ask outside a transaction."""
 
     def code(self, bits: bytes) -> object:
         """The value for a photo's `code`."""
@@ -65,6 +48,10 @@ class Database(Protocol):
 
     def scrub(self) -> None:
         """Have what this transaction deletes overwritten, as far as the store allows."""
+
+    @property
+    def is_scrubbed(self) -> bool:
+        """False while a reader keeps erased rows in a log. Each transaction tries again."""
 
     def size(self) -> int: ...
 

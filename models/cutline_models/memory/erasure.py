@@ -1,62 +1,66 @@
-"""Taking posts out of the memory: on request, and when their time is up."""
+"""Takes posts out of the memory: when they are deleted, on request, and when their time is up."""
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
+from cutline_models.memory import history as histories
+from cutline_models.memory import standing, versions
 from cutline_models.memory.database import Database, marks
-from cutline_models.memory.photo_index import drop_unused
-from cutline_models.memory.uses import key_of
+from cutline_models.memory.history import Ending, Event, Stamp
+from cutline_models.memory.keys import entry_key, id_key, key_of
+from cutline_schemas.review import Retraction
 
 DAY = 86_400
 STEP = 500
 """Posts that expire in one transaction, so that judging is never held up for long."""
 
 
-def erase(database: Database, posts: Sequence[str], authors: Sequence[str], at: float) -> int:
-    """How many posts it removed. A hash of each id stays, so that none comes back."""
-    wanted = [("post_key", key_of("post", name)) for name in posts]
-    wanted += [("author_key", key_of("author", name)) for name in authors]
-    database.lock((key for _, key in wanted), exclusive=True)
-    found: dict[int, str] = {}
-    for column, key in wanted:
-        found.update(database.run(f"SELECT id, post_key FROM posts WHERE {column} = ?", key))
-    for key in {*(key for _, key in wanted), *found.values()}:
-        database.run(
-            """INSERT INTO erased VALUES (?, ?) ON CONFLICT (key)
-            DO UPDATE SET erased_at = excluded.erased_at
-            WHERE excluded.erased_at > erased.erased_at""",
-            key,
-            at,
-        )
-    _remove(database, list(found))
-    return len(set(found.values()))
+@dataclass
+class Ended:
+    posts: int = 0
+    """How many posts or entries the memory had something of."""
+    retractions: list[Retraction] = field(default_factory=list)
 
 
-def erased_at(
-    database: Database, post_id: str, author_id: str | None, seen_at: float | None
-) -> float | None:
-    """When the post was erased, if it was. An author's erasure covers what they had posted."""
-    post, author = key_of("post", post_id), key_of("author", author_id or "")
-    found = database.run("SELECT key, erased_at FROM erased WHERE key IN (?, ?)", post, author)
-    return max((at for key, at in found if key == post or (seen_at or 0) <= at), default=None)
+def delete_post(database: Database, post_id: str, stamp: Stamp) -> Ended:
+    return _end(database, key_of("post", post_id), "deletion", stamp, post_id)
 
 
-def kept(database: Database, posts: Sequence[str]) -> set[str]:
-    """Those of the posts whose words are still there."""
-    keys = [key_of("post", name) for name in posts]
-    query = f"SELECT post_id FROM posts WHERE post_key IN ({marks(keys)}) AND post_id IS NOT NULL"
-    return {name.decode() for (name,) in database.run(query, *keys)}
+def delete_author(database: Database, author_id: str, stamp: Stamp) -> Ended:
+    return _end(database, key_of("author", author_id), "deletion", stamp)
+
+
+def forget(
+    database: Database, posts: Sequence[str], authors: Sequence[str], entries: Sequence[str] = ()
+) -> int:
+    """Erase everything, upheld cases too, and say of how many posts and entries.
+
+    An id of `posts` that no post has is taken for an archive entry's.
+    """
+    keys = [key_of("author", name) for name in authors]
+    for name in posts:
+        key = key_of("post", name)
+        keys += [key, *([] if histories.events_of(database, key) else _entries(database, name))]
+    for name in entries:
+        keys += _entries(database, name) or [entry_key(None, name)]
+    now = Stamp(at=time.time())
+    return sum(_end(database, key, "erasure", now).posts for key in dict.fromkeys(keys))
 
 
 def expire(database: Database, days: float) -> int:
     """Remove some of the posts that are past their time, and say how many. Archives stay."""
     limit = time.time() - days * DAY
-    query = f"SELECT id FROM posts WHERE archived = 0 AND stored_at < ? LIMIT {STEP}"
-    posts = [post for (post,) in database.run(query, limit)]
-    _remove(database, posts)
-    if len(posts) < STEP:
-        database.run("DELETE FROM alerts WHERE stored_at < ?", limit)
-    return len(posts)
+    query = f"SELECT id FROM versions WHERE source IS NULL AND stored_at < ? LIMIT {STEP}"
+    expired = [version for (version,) in database.run(query, limit)]
+    for version in expired:
+        versions.strip(database, version)
+        database.run("DELETE FROM versions WHERE id = ?", version)
+    if len(expired) < STEP:
+        orphans = "WHERE version IS NULL AND stored_at < ?"
+        database.run(f"DELETE FROM ledger {orphans}", limit)
+        database.run(f"DELETE FROM history {orphans} AND kind NOT IN (?, ?)", limit, *histories.ENDINGS)
+    return len(expired)
 
 
 def unused_files(database: Database) -> list[str]:
@@ -72,11 +76,23 @@ def files_are_gone(database: Database, names: Sequence[str]) -> None:
     database.run(f"DELETE FROM unused_files WHERE sha256 IN ({marks(names)})", *names)
 
 
-def _remove(database: Database, posts: list[int]) -> None:
-    for post in posts:
-        uses = database.run("DELETE FROM uses WHERE post = ? RETURNING photo, sha256", post)
-        database.run("DELETE FROM posts WHERE id = ?", post)
-        drop_unused(database, (photo for photo, _ in uses if photo))
-        for _, sha256 in uses:
-            database.run("INSERT INTO unused_files VALUES (?) ON CONFLICT DO NOTHING", sha256)
-        database.scrub()
+def _entries(database: Database, entry_id: str) -> list[str]:
+    query = "SELECT DISTINCT key FROM versions WHERE id_key = ? AND source IS NOT NULL"
+    return [key for (key,) in database.run(query, key_of("post", entry_id))]
+
+
+def _end(
+    database: Database, key: str, kind: Ending, stamp: Stamp, post_id: str | None = None
+) -> Ended:
+    """`key` is a post's, an entry's or an author's. It stays, so that nothing comes back."""
+    database.lock([id_key(key)], exclusive=True)
+    if not histories.event_at(database, stamp):
+        histories.append(database, Event.new(key, kind, stamp))
+    ended = Ended()
+    theirs = database.run("SELECT DISTINCT key FROM history WHERE author_key = ?", key)
+    for (each,) in theirs or [(key,)]:
+        query = "SELECT 1 FROM versions WHERE key = ? AND (name IS NOT NULL OR caption IS NOT NULL)"
+        ended.posts += bool(database.run(query, each))
+        history = histories.load(database, each)
+        ended.retractions += standing.reconcile(database, history, post_id, stamp.at)
+    return ended

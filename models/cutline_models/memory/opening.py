@@ -1,15 +1,27 @@
-"""Opens a photo memory, and checks that this Cutline can use it."""
+"""Opens a photo memory, and brings it to the format that this Cutline uses."""
+
+import structlog
 
 from cutline_models.errors import SetupError
-from cutline_models.memory.database import FORMAT_VERSION, Database
-from cutline_models.runtime.checkpoints import digest_of, name_of
+from cutline_models.memory import tables
+from cutline_models.memory.database import Database
+from cutline_models.memory.migrations import migrate
+
+log = structlog.get_logger()
+
+_FORMAT = "SELECT format_version FROM meta"
 
 
-def connect(location: str, *, read_only: bool = False, durable: bool = True) -> Database:
-    if "://" not in location:
+class Outdated(Exception):
+    """The memory has an earlier format."""
+
+
+def connect(location: str | None, *, read_only: bool = False) -> Database:
+    """With no location, a memory that has no name on the disk and ends with the process."""
+    if location is None or "://" not in location:
         from cutline_models.memory.sqlite import Sqlite
 
-        return Sqlite(location, read_only, durable)
+        return Sqlite(location, read_only)
     if not location.startswith(("postgresql://", "postgres://")):
         raise SetupError("--memory is a folder or a postgresql:// URL")
     from cutline_models.memory.postgres import Postgres
@@ -17,25 +29,37 @@ def connect(location: str, *, read_only: bool = False, durable: bool = True) -> 
     return Postgres(location, read_only)
 
 
-def admit(database: Database, backbone: str | None) -> bool:
-    """Check that the memory is of this format and backbone. False if there is none.
+def admit(database: Database, create: bool) -> bool:
+    """Make the memory or migrate it, as it needs. False if there is none.
 
-    With a backbone and the right to write, a missing one is made.
+    Raises `Outdated` for one that needs a migration, if this connection cannot write.
     """
-    if backbone and not database.read_only and database.create():
-        database.run("INSERT INTO meta VALUES (?, ?)", FORMAT_VERSION, backbone)
-    if not database.has_tables():
-        return False
-    ((version, made_with),) = database.run("SELECT format_version, backbone FROM meta")
-    if version != FORMAT_VERSION:
-        raise SetupError(
-            f"The photo memory has format {version}, and this Cutline reads {FORMAT_VERSION}. "
-            "Upgrade Cutline, or give --memory a new place."
-        )
-    if backbone and digest_of(backbone) != digest_of(made_with):
-        raise SetupError(
-            f"The photo memory was made with the backbone {made_with}, not {backbone}. Pass "
-            f"--backbone {name_of(made_with)}, or give --memory a new place and import your "
-            "archives again."
-        )
+    if not database.read_only and format_of(database) != tables.FORMAT_VERSION:
+        database.lock(["0"], exclusive=True)  # Of the workers that start together, one does it.
+    version = format_of(database)
+    if version is None:
+        if database.read_only or not create:
+            return False
+        database.define_photos(tables.PHOTOS)
+        database.define(tables.POSTS)
+        database.run("INSERT INTO meta VALUES (?, '')", tables.FORMAT_VERSION)
+    elif version < tables.FORMAT_VERSION:
+        if database.read_only:
+            raise Outdated
+        log.info("migrating the photo memory", old=version, new=tables.FORMAT_VERSION)
+        migrate(database, version)
+    require_format(database)
     return True
+
+
+def format_of(database: Database) -> int | None:
+    return database.run(_FORMAT)[0][0] if database.has_tables() else None
+
+
+def require_format(database: Database) -> None:
+    """In each transaction, so that a worker stops once a newer one has migrated the memory."""
+    if (version := database.run(_FORMAT)[0][0]) != tables.FORMAT_VERSION:
+        raise SetupError(
+            f"The photo memory has format {version}, and this Cutline reads "
+            f"{tables.FORMAT_VERSION}. Upgrade Cutline, or give --memory a new place."
+        )

@@ -9,12 +9,17 @@ from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
 from cutline_models.errors import SetupError, Unavailable
-from cutline_models.memory.database import CODE_BITS, TABLES, Row
+from cutline_models.memory.database import CODE_BITS, Row
+from cutline_models.memory.tables import FORMAT_VERSION
 
 INDEX = "CREATE INDEX photo_codes ON photos USING hnsw (code bit_hamming_ops)"
-_SEARCH_WIDTH = 400
+# For one transaction, since a pooler such as PgBouncer keeps no session's settings. The timeout
+# keeps a frozen worker from holding its locks.
+_SETTINGS = """SELECT set_config('hnsw.ef_search', '400', true),
+    set_config('idle_in_transaction_session_timeout', '60s', true)"""
+_TYPES = {"archived": "INTEGER", "stored_at": "FLOAT"}
 _CONNECTION = {
-    "application_name": "cutline",
+    "application_name": f"cutline, format {FORMAT_VERSION}",
     "connect_timeout": 10,
     # A server that vanishes without a word is noticed within half a minute.
     "keepalives_idle": 10,
@@ -24,6 +29,8 @@ _CONNECTION = {
 
 
 class Postgres:
+    is_scrubbed = True
+
     def __init__(self, url: str, read_only: bool) -> None:
         self.read_only = read_only
         try:
@@ -38,12 +45,9 @@ class Postgres:
     def transaction(self) -> Iterator[None]:
         try:
             if self._connection is None or self._connection.closed:
-                self._connection = psycopg.connect(**self._options, autocommit=True)
-                self._connection.read_only = self.read_only
-                self.run(f"SET hnsw.ef_search = {_SEARCH_WIDTH}")
-                # A worker that is frozen must not keep its locks from the others.
-                self.run("SET idle_in_transaction_session_timeout = '60s'")
+                self._connection = self._connect()
             with self._connection.transaction():
+                self.run(_SETTINGS)
                 yield
         except (errors.InsufficientPrivilege, errors.FeatureNotSupported) as error:
             raise SetupError(
@@ -60,14 +64,36 @@ class Postgres:
         cursor = self._connection.execute(statement.replace("?", "%s").encode(), values)
         return cursor.fetchall() if cursor.rownumber is not None else []
 
-    def create(self) -> bool:
-        self.lock(["0"], exclusive=True)
-        if self.has_tables():
-            return False
-        tables = TABLES.format(id="BIGSERIAL PRIMARY KEY", code=f"BIT({CODE_BITS})")
-        for statement in ["CREATE EXTENSION IF NOT EXISTS vector", *tables.split(";"), INDEX]:
+    def _connect(self) -> psycopg.Connection[Row]:
+        # Prepared statements are off, since a pooler may give each transaction another server.
+        connection = psycopg.connect(**self._options, autocommit=True, prepare_threshold=None)
+        connection.read_only = self.read_only
+        return connection
+
+    def define(self, script: str) -> None:
+        typed = script.format(id="BIGSERIAL PRIMARY KEY", code=f"BIT({CODE_BITS})")
+        for statement in typed.split(";"):
             self.run(statement)
-        return True
+
+    def define_photos(self, script: str) -> None:
+        self.define(f"CREATE EXTENSION IF NOT EXISTS vector; {script}; {INDEX}")
+
+    def define_refusal(self, name: str, columns: Iterable[str], message: str) -> None:
+        self.run(
+            f"""CREATE OR REPLACE FUNCTION refuse() RETURNS TEXT IMMUTABLE LANGUAGE plpgsql AS
+            $$ BEGIN RAISE insufficient_privilege USING MESSAGE = '{message}'; END $$"""
+        )
+        typed = (f"refuse()::{_TYPES.get(column, 'TEXT')} AS {column}" for column in columns)
+        self.run(f"CREATE VIEW {name} AS SELECT {', '.join(typed)}")
+
+    def continue_ids(self, table: str) -> None:
+        self.run(f"SELECT setval('{table}_id_seq', MAX(id)) FROM {table}")
+
+    def has_older_workers(self) -> bool:
+        with self.transaction():
+            query = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
+                AND application_name = 'cutline'"""
+            return bool(self.run(query))
 
     def has_tables(self) -> bool:
         query = "SELECT 1 FROM pg_tables WHERE tablename = 'meta' AND schemaname = current_schema()"

@@ -1,175 +1,180 @@
-"""Remembering a post, and recalling the earlier uses of its photos."""
+"""Enters a post in its history, remembers it, and recalls the earlier uses of its photos."""
 
 import json
 import time
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cutline_models.copies.messages import Seen
-from cutline_models.memory import photo_index
-from cutline_models.memory.database import Database, marks
-from cutline_models.memory.erasure import erased_at
-from cutline_models.memory.uses import Origin, Recollection, Use, digest, key_of, version_of
-from cutline_schemas.verdict import JudgedPost, Standing
+from cutline_models.memory import history as histories
+from cutline_models.memory import photo_index, standing, versions
+from cutline_models.memory.consulting import Consulted, consult, uses_of
+from cutline_models.memory.database import Database
+from cutline_models.memory.history import GONE, Event, Fate, History, Stamp
+from cutline_models.memory.keys import key_of
+from cutline_models.memory.photo_index import Copy
+from cutline_models.memory.trust import is_trusted
+from cutline_models.memory.uses import Provenance, Recollection, version_of
+from cutline_schemas.post import Post
+from cutline_schemas.review import Retraction
+from cutline_schemas.verdict import JudgedPost
 
-CAPS: dict[Standing, int] = {"post": 8, "archive": 8, "upheld": 32, "overturned": 32}
-"""Uses listed for one photo. Of plain posts the earliest stay, and of the others the newest."""
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
+@dataclass(frozen=True)
+class Entered:
+    fate: Fate
+    is_tracked: bool = False
+    """False for a post that has never had a photo, of which nothing is written."""
+    retractions: list[Retraction] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Sighting:
     post_id: str
     post: JudgedPost
-    public: bool
-    seen_at: float | None
-    """The broker's time. For a post from a file, its own."""
     photos: dict[int, Seen]
-    origin: Origin = "post"
-
-    @property
-    def version(self) -> str:
-        version = version_of(self.post_id, self.post)
-        return version if self.origin == "post" else digest(self.origin, version)
-
-    @property
-    def keys(self) -> tuple[str, str | None]:
-        author = self.post.author_id
-        return key_of("post", self.post_id), key_of("author", author) if author else None
+    stamp: Stamp = field(default_factory=Stamp)
+    round: int = 0
 
 
-def recall(database: Database, sighting: Sighting, remember: bool = True) -> Recollection:
-    """A post's first judgement records which uses it consulted, and each later one gets those."""
+def enter(database: Database, post: Post, stamp: Stamp) -> Entered:
+    """Before any photo is fetched, so that a post that is made private leaves at once."""
+    history, event = _place(database, post.id, post, stamp, writing=not database.read_only)
+    if event.is_new:
+        return Entered("replaced" if _is_overtaken(history, event, stamp) else history.fate(event))
+    retractions = []
+    if history.versions and not database.read_only:
+        retractions = standing.reconcile(database, history, post.id, stamp.at)
+    return Entered(history.fate(event), True, retractions)
+
+
+def recall(database: Database, sighting: Sighting, remember: bool = True) -> Recollection | None:
+    """Each round's first judgement records which uses it consulted, and a repeat gets those.
+
+    None for a record of a topic that has been deleted, erased or made private since.
+    """
+    post, stamp = sighting.post, sighting.stamp
     writing = remember and not database.read_only
-    if writing:
-        database.lock(filter(None, sighting.keys), exclusive=False)
-        if not sighting.public:
-            _withdraw(database, sighting)
-    if record := database.run("SELECT consulted FROM posts WHERE version = ?", sighting.version):
-        return _recollect(database, json.loads(record[0][0]), erased=False)
+    history, event = _place(database, sighting.post_id, post, stamp, writing)
+    if stamp.log and history.fate(event) in GONE:
+        return None
+    writing &= not event.is_new
+    name = version_of(sighting.post_id, post)
+    version = _known_version(database, history, event, name) if writing or stamp.log else None
+    if version and writing and not event.version:
+        event = histories.link(database, event, version)
+        history = history.adding(event)
+    query = "SELECT consulted FROM recalls WHERE version = ? AND round = ?"
+    for (recorded,) in database.run(query, version, sighting.round) if version else ():
+        return _recollect(database, json.loads(recorded), version, sighting.round)
     copies = {index: photo_index.find(database, seen) for index, seen in sighting.photos.items()}
-    consulted = {
-        "uses": _consult(database, sighting, copies) if sighting.origin == "post" else [],
-        "names": [(index, each.name) for index in copies if (each := _whole(copies[index]))],
-    }
-    erased = erased_at(database, sighting.post_id, sighting.post.author_id, sighting.seen_at)
-    if writing and erased is None:
-        _record(database, sighting, copies, consulted)
-    return _recollect(database, consulted, erased is not None)
+    record = _consult(database, sighting, event, copies)
+    if writing:
+        if not version:
+            version = _remember(database, sighting, history, event, name, copies, record["trusted"])
+        query = "INSERT INTO recalls VALUES (?, ?, ?)"
+        database.run(query, version, sighting.round, json.dumps(record))
+    return _recollect(database, record, version, sighting.round)
 
 
-def is_known(database: Database, sighting: Sighting) -> bool:
-    return bool(database.run("SELECT 1 FROM posts WHERE version = ?", sighting.version))
+def recorded(database: Database, version: int, round_: int) -> Recollection:
+    query = "SELECT consulted FROM recalls WHERE version = ? AND round = ?"
+    rows = database.run(query, version, round_)
+    return _recollect(database, json.loads(rows[0][0]), version, round_) if rows else Recollection()
 
 
-def enlist(database: Database, post: int, standing: Standing) -> None:
-    """Put a post on its photos' lists, and take off each list what no longer fits."""
-    listed = database.run(
-        "UPDATE uses SET standing = ? WHERE post = ? AND photo IS NOT NULL RETURNING photo",
-        standing,
-        post,
-    )
-    order = "seen_at NULLS LAST, post" if standing == "post" else "post DESC"
-    for (photo,) in set(listed):
-        query = f"SELECT post, place FROM uses WHERE photo = ? AND standing = ? ORDER BY {order}"
-        for surplus in database.run(query, photo, standing)[CAPS[standing] :]:
-            database.run("UPDATE uses SET standing = NULL WHERE post = ? AND place = ?", *surplus)
+def _place(
+    database: Database, post_id: str, post: Post | JudgedPost, stamp: Stamp, writing: bool
+) -> tuple[History, Event]:
+    """The post's history with this record in it. The event stays new if it was not written."""
+    key, author = key_of("post", post_id), post.author_id and key_of("author", post.author_id)
+    if writing:
+        database.lock(filter(None, [key, author]), exclusive=False)
+    history = histories.load(database, key, author)
+    if event := history.find(stamp):
+        return history, event
+    event = Event.new(key, "post" if post.public else "private", stamp, author)
+    wanted = post.images or history.contents
+    if writing and wanted and not _is_overtaken(history, event, stamp):
+        event = histories.append(database, event)
+    return history.adding(event), event
 
 
-def _whole(copies: list[photo_index.Copy]) -> photo_index.Copy | None:
-    return min((copy for copy in copies if copy.whole), key=lambda copy: copy.photo, default=None)
+def _is_overtaken(history: History, event: Event, stamp: Stamp) -> bool:
+    """A redriven record from before the history began arrives late, but is not the latest."""
+    others = (each for each in history.contents if each.log != event.log)
+    return stamp.redriven and any(each.stored_at > (stamp.at or 0) for each in others)
+
+
+def _known_version(database: Database, history: History, event: Event, name: str) -> int | None:
+    """A record that repeats the one before it is the same version, and gets the same verdict."""
+    if event.version or not history.versions:
+        return event.version
+    query = "SELECT id FROM versions WHERE key = ? AND name = ?"
+    alike = {version for (version,) in database.run(query, history.key, name)}
+    alike &= {version for version, last in history.versions.items() if last.kind == event.kind}
+    if (before := history.version_before(event)) in alike:
+        return before
+    # A replay of a record from before the migration finds its version by the content.
+    migrated = (each for each in alike if event.is_new and not history.versions[each].log)
+    return next(migrated, None)
 
 
 def _consult(
-    database: Database, sighting: Sighting, copies: dict[int, list[photo_index.Copy]]
-) -> list[tuple[Any, ...]]:
-    consulted = {}
-    for index, found in copies.items():
-        photos = [copy.photo for copy in found]
-        query = f"""
-            SELECT post, standing, seen_at, post_key FROM uses JOIN posts ON posts.id = post
-            WHERE photo IN ({marks(photos)}) AND standing IN ({marks(CAPS)})
-            ORDER BY seen_at NULLS LAST, post"""
-        for post, standing, seen_at, key in database.run(query, *photos, *CAPS) if photos else ():
-            later = None not in (seen_at, sighting.seen_at) and seen_at > sighting.seen_at
-            # A post never conflicts with itself, but a moderator's word on it still holds.
-            own = key == sighting.keys[0] and standing in ("post", "archive")
-            if not own and not (later and standing == "post"):
-                consulted[index, post] = index, post, standing, seen_at
-    return list(consulted.values())
+    database: Database, sighting: Sighting, event: Event, copies: dict[int, list[Copy]]
+) -> dict[str, Any]:
+    words, uses = _caption(sighting.post), []
+    for image, found in copies.items():
+        if photos := [copy.photo for copy in found]:
+            uses += consult(database, image, photos, event.key, words, sighting.stamp.at)
+    wholes = {image: versions.whole_copy(found) for image, found in copies.items()}
+    return {
+        "uses": uses,
+        "names": [(image, copy.name) for image, copy in wholes.items() if copy],
+        "trusted": is_trusted(database, event.author_key),
+    }
 
 
-def _recollect(database: Database, consulted: dict[str, Any], erased: bool) -> Recollection:
-    rows = list({use[1] for use in consulted["uses"]})
-    query = f"SELECT id, post_id, caption FROM posts WHERE id IN ({marks(rows)})"
-    found = database.run(query, *rows) if rows else []
-    texts = {row: (name.decode(), text.decode()) for row, name, text in found if name is not None}
-    uses = [
-        Use(index, *texts[row], None if at is None else _EPOCH + timedelta(seconds=at), standing)
-        for index, row, standing, at in consulted["uses"]
-        if row in texts
-    ]
-    return Recollection(uses, dict(consulted["names"]), erased)
+def _recollect(
+    database: Database, record: dict[str, Any], version: int | None, round_: int
+) -> Recollection:
+    uses = uses_of(database, [Consulted(*each) for each in record["uses"]])
+    found = Recollection(uses, dict(record["names"]), record.get("trusted", False), round=round_)
+    query = "SELECT number, post_id IS NOT NULL FROM versions WHERE id = ?"
+    for number, is_kept in database.run(query, version) if version else ():
+        return replace(found, number=number, version=version, is_kept=bool(is_kept))
+    return found
 
 
-def _record(
+def _remember(
     database: Database,
     sighting: Sighting,
-    copies: dict[int, list[photo_index.Copy]],
-    consulted: dict[str, Any],
-) -> None:
-    """Of a post that is not public, only hashes are written."""
-    since = _supersede(database, sighting)
-    if not sighting.post.images:
-        return
-    words = [sighting.post_id.encode(), sighting.post.text.encode()]
-    ((post,),) = database.run(
-        """INSERT INTO posts (version, post_key, author_key, archived, stored_at, consulted,
-        post_id, caption) VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
-        sighting.version,
-        *sighting.keys,
-        int(sighting.origin != "post"),
-        time.time(),
-        json.dumps(consulted),
-        *(words if sighting.public else [None, None]),
-    )
-    added: dict[str, photo_index.Copy] = {}
-    for index, image in enumerate(sighting.post.images):
-        photo, seen = None, sighting.photos.get(index)
-        if seen and sighting.public and not seen.sketch.graphic:
-            copy = _whole(copies[index]) or added.get(image.sha256)
-            added[image.sha256] = copy = copy or photo_index.add(database, seen, image.sha256)
-            photo = copy.photo
-        times = [at for at in (sighting.seen_at, since.get(photo)) if at is not None]
-        row = post, index, image.sha256, photo, min(times, default=None)
-        database.run("INSERT INTO uses VALUES (?, ?, ?, ?, NULL, ?)", *row)
-    enlist(database, post, sighting.origin)
-
-
-def _supersede(database: Database, sighting: Sighting) -> dict[int | None, float | None]:
-    """An edit takes the place of the post's earlier version, and keeps its photos' dates."""
-    archived = sighting.origin != "post"
-    return dict(
-        database.run(
-            """UPDATE uses SET standing = NULL WHERE standing IN (?, ?) AND post IN
-            (SELECT id FROM posts WHERE post_key = ? AND archived = ?) RETURNING photo, seen_at""",
-            *(("archive", "upheld") if archived else ("post", "post")),
-            sighting.keys[0],
-            int(archived),
+    history: History,
+    event: Event,
+    name: str,
+    copies: dict[int, list[Copy]],
+    trusted: bool,
+) -> int:
+    """Of a post that is not public, or whose id was erased, only hashes are written."""
+    post, stamp = sighting.post, sighting.stamp
+    version = versions.add(database, event, name)
+    if post.public and post.images and not history.is_barred:
+        photos = [
+            versions.Shown(each.sha256, each.url, sighting.photos.get(at), copies.get(at, []))
+            for at, each in enumerate(post.images)
+        ]
+        seen_at = time.time() if stamp.log and stamp.at is None else stamp.at
+        provenance = Provenance(post.author_id, post.url)
+        content = versions.Content(
+            sighting.post_id, _caption(post), provenance, seen_at, photos, trusted
         )
-    )
+        since = versions.first_shown(database, history.key) if history.versions else {}
+        versions.fill(database, version, content, since)
+    standing.settle_versions(database, history.adding(histories.link(database, event, version)))
+    return version
 
 
-def _withdraw(database: Database, sighting: Sighting) -> None:
-    """A post that is no longer public leaves the memory."""
-    for (post,) in database.run(
-        """UPDATE posts SET post_id = NULL, caption = NULL
-        WHERE post_key = ? AND post_id IS NOT NULL RETURNING id""",
-        sighting.keys[0],
-    ):
-        photos = database.run("SELECT photo FROM uses WHERE post = ?", post)
-        database.run("UPDATE uses SET photo = NULL, standing = NULL WHERE post = ?", post)
-        photo_index.drop_unused(database, (photo for (photo,) in photos if photo))
-        database.scrub()
+def _caption(post: JudgedPost) -> str:
+    """All of a post's words, its text first."""
+    words = [post.text, post.link_title, post.content_warning, *(each.alt for each in post.images)]
+    return "\n".join(dict.fromkeys(filter(None, words)))

@@ -4,31 +4,45 @@ from pydantic import BaseModel
 
 from cutline_models.memory.database import Database
 
+_STANDING = "FROM versions WHERE standing IS NOT NULL"
+_COUNTED = {
+    "format_version": "format_version FROM meta",
+    "photos": "COUNT(*) FROM photos",
+    "posts": "COUNT(DISTINCT key) FROM versions WHERE source IS NULL AND post_id IS NOT NULL",
+    "archived": f"COUNT(*) {_STANDING} AND source IS NOT NULL",
+    "trusted_authors": "COUNT(*) FROM trusted_authors",
+    "trusted_posts": f"COUNT(*) {_STANDING} AND source IS NULL AND standing = 'archive'",
+    "alerts": "COUNT(*) FROM ledger WHERE basis IS NOT NULL",
+    "upheld": f"COUNT(*) {_STANDING} AND source IS NULL AND standing = 'upheld'",
+    "overturned": f"COUNT(*) {_STANDING} AND standing = 'overturned'",
+    "erased": "COUNT(DISTINCT key) FROM history WHERE kind IN ('deletion', 'erasure')",
+    "to_judge_again": "COUNT(*) FROM pending",
+}
+
 
 class Stats(BaseModel):
     format_version: int
-    backbone: str
     photos: int
     posts: int
     archived: int
+    sources: dict[str, int]
+    """The archived entries, by source."""
+    trusted_authors: int
+    trusted_posts: int
     alerts: int
     upheld: int
     overturned: int
     erased: int
+    to_judge_again: int
     bytes: int
 
 
 def stats(database: Database) -> Stats:
-    counted = {
-        "photos": "COUNT(*) FROM photos",
-        "posts": "COUNT(DISTINCT post_key) FROM posts WHERE archived = 0 AND post_id IS NOT NULL",
-        "archived": "COUNT(DISTINCT post_key) FROM posts WHERE archived = 1",
-        "alerts": "COUNT(*) FROM alerts",
-        "upheld": "COUNT(*) FROM alerts WHERE review = 'upheld'",
-        "overturned": "COUNT(*) FROM alerts WHERE review = 'overturned'",
-        "erased": "COUNT(*) FROM erased",
-        "format_version": "format_version FROM meta",
-        "backbone": "backbone FROM meta",
-    }
-    found = {name: database.run(f"SELECT {query}")[0][0] for name, query in counted.items()}
-    return Stats(**found, bytes=database.size())
+    found = {name: database.run(f"SELECT {query}")[0][0] for name, query in _COUNTED.items()}
+    query = f"SELECT source, COUNT(*) {_STANDING} AND source IS NOT NULL GROUP BY source ORDER BY 1"
+    return Stats(**found, sources=dict(database.run(query)), bytes=database.size())
+
+
+def has_trusted(database: Database) -> bool:
+    query = "SELECT 1 FROM versions WHERE standing IN ('archive', 'upheld') LIMIT 1"
+    return bool(database.run(query))

@@ -10,7 +10,8 @@ from cutline_models.copies.messages import Sketch
 from cutline_schemas.verdict import JudgedPost, Standing
 
 Origin = Literal["post", "archive", "upheld"]
-"""The standing with which a use enters: `upheld` is an archive's record of a false caption."""
+"""The standing with which a use enters. In an archive, `upheld` is a record of a false caption,
+and `post` only shows that the photo was about by a date."""
 
 
 @dataclass(frozen=True)
@@ -46,19 +47,17 @@ class Recollection:
     uses: list[Use] = field(default_factory=list)
     """Plain and archived uses come oldest first, and reviewed ones in the order of the reviews."""
     names: dict[int, str] = field(default_factory=dict)
-    """By place in the post: the hash of the first file that each photo came in."""
-    erased: bool = False
-    """Whether the post's id has been erased, so that nothing of it may be kept."""
+    """By the photo's index in the post: the hash of the first file that it came in."""
     trusted: bool = False
     """Whether the post's author is one whose posts count as archive."""
-    repeat: int = 0
-    """How often the post had this very content before, or was judged with it. It parts the ids."""
+    number: int = 0
+    """How many versions the post had before this one. It parts their verdicts' ids."""
     round: int = 0
-
-
-def key_of(kind: Literal["post", "author"], name: str) -> str:
-    """What stays of an id once it is erased."""
-    return digest(kind, name)
+    """How often this version was judged before."""
+    version: int | None = None
+    """Its row in the memory."""
+    is_kept: bool = False
+    """Whether the memory holds its words and photos, so that its files may be stored too."""
 
 
 def version_of(post_id: str, post: JudgedPost) -> str:
