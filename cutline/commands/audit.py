@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import AsyncExitStack, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import get_args
@@ -18,7 +18,7 @@ from cutline_models.settings import DetectorSettings
 from cutline_schemas.dead_letter import Cause
 from cutline_schemas.replay_result import Status
 from cutline_streams.kafka.settings import KafkaSettings
-from cutline_streams.pipeline.settings import PipelineSettings
+from cutline_streams.pipeline.settings import MemorySettings, PipelineSettings
 
 
 def _offsets(text: str) -> tuple[int, tuple[int, int | None]]:
@@ -73,7 +73,7 @@ async def replay(
         detector = (
             restore_pipeline(settings, settings, fingerprint) if fingerprint else Detector(settings)
         )
-        plan = plans.make_plan(reader, selection, detector.pipeline.fingerprint)
+        plan = plans.make_plan(reader, selection, detector.pipeline)
         plan, statuses, seen = plans.resume(plan, out, reader) if out else (plan, Counter(), set())
     for gap in plan.gaps:
         log.warning(gap)
@@ -82,11 +82,11 @@ async def replay(
             out.open("ab") if out else nullcontext(sys.stdout.buffer) as file,
             progress("replaying") as step,
         ):
-            async for result in run(runner, settings, plan):
-                file.write(json_line(result))
+            async for results in run(runner, settings, plan):
+                file.write(b"".join(map(json_line, results)))
                 file.flush()
-                statuses[result.status] += 1
-                seen |= {result.post_id or ""} & selection.post_ids
+                statuses.update(result.status for result in results)
+                seen |= {result.post_id or "" for result in results} & selection.post_ids
                 step()
     if unseen := selection.post_ids - seen:
         log.warning(
@@ -98,7 +98,7 @@ async def replay(
     return 3 if plan.gaps or unseen or not statuses or set(statuses) - {"same", "borderline"} else 0
 
 
-@command(KafkaSettings)
+@command(KafkaSettings, MemorySettings)
 @click.option(
     "--cause",
     "causes",
@@ -117,13 +117,16 @@ async def redrive(
 
     from cutline_streams.audit.redrive import PASSING_CAUSES
     from cutline_streams.audit.redrive import redrive as run
+    from cutline_streams.pipeline.memory import open_memory
 
     if settings.shadow:
         raise SetupError("A shadow's posts cannot be redriven: the live workers would get them too")
     status = 0
     chosen = causes or (get_args(Cause) if post_ids else PASSING_CAUSES)
-    with progress("redriving") as step:
-        async for letter, problem in run(settings, chosen, post_ids, dry_run):
+    async with AsyncExitStack() as stack:
+        memory = await open_memory(stack, settings, "audit")
+        step = stack.enter_context(progress("redriving"))
+        async for letter, problem in run(settings, chosen, post_ids, dry_run, memory):
             if problem:
                 status = 1
                 structlog.get_logger().error("not sent", post_id=letter.post_id, why=problem)

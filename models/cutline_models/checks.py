@@ -50,6 +50,9 @@ class Abstention:
 
     reason: Reason
     explanation: str
+    evidence: list[Evidence] = field(default_factory=list)
+    """Answers that a person asked to see. They have no weight."""
+    unverified: list[UnverifiedClaim] = field(default_factory=list)
 
 
 class Check(Protocol):

@@ -14,6 +14,7 @@ from cutline_schemas.verdict import (
     JudgedPost,
     Pipeline,
     Reason,
+    Span,
     Verdict,
 )
 
@@ -34,7 +35,7 @@ class Decider:
         return [self.decide(case, datetime.now(UTC)) for case in cases]
 
     def decide(self, case: Case, now: datetime) -> Verdict:
-        results = [check(case) for check in self._checks]
+        results = [result for check in self._checks if (result := check(case))]
         opinions = [each for each in results if isinstance(each, Opinion)]
         decisive = (each for each in opinions if each.accuses or each.clears)
         lead = next(decisive, None) or max(opinions, key=lambda each: each.score, default=None)
@@ -52,8 +53,8 @@ class Decider:
             else:
                 decision = "consistent"
         accusing = lead if lead and lead.accuses else None
-        evidence = _evidence(lead, opinions) if lead else []
-        disputed = [item.span for item in evidence if accusing and item.kind == "earlier_use"]
+        evidence = _evidence(lead, results)
+        disputed = [span for item in evidence if accusing for span in item.marks if not item.quote]
         return Verdict(
             id=_verdict_id(case, self._pipeline.fingerprint),
             post_id=case.post.id,
@@ -71,9 +72,9 @@ class Decider:
             evidence=evidence,
             unverified=[
                 claim
-                for each in opinions
+                for each in results
                 for claim in each.unverified
-                if claim.span not in disputed
+                if not (claim.span and any(_overlap(claim.span, span) for span in disputed))
             ],
             earlier_uses=_earlier_uses(case.recollection.uses, lead),
             language=(lead and lead.language) or case.answers.caption.language,
@@ -84,11 +85,15 @@ class Decider:
         )
 
 
-def _evidence(lead: Opinion, opinions: Sequence[Opinion]) -> list[Evidence]:
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def _evidence(lead: Opinion | None, results: Sequence[Opinion | Abstention]) -> list[Evidence]:
     """The other checks' answers are listed without weight, unless the lead has overruled them."""
-    overruled = "yes" if lead.accuses else "no" if lead.clears else None
-    others = (item for each in opinions if each is not lead for item in each.evidence)
-    return lead.evidence + [
+    overruled = lead and ("yes" if lead.accuses else "no" if lead.clears else None)
+    others = (item for each in results if each is not lead for item in each.evidence)
+    return (lead.evidence if lead else []) + [
         item.model_copy(update={"weight": 0.0})
         for item in others
         if item.answer != overruled and item.kind != "earlier_use"

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cutline_schemas.dead_letter import DeadLetter
-from cutline_schemas.moderation import DsaFacts, OspreyAction
+from cutline_schemas.moderation import DsaFacts, OspreyAction, OspreyRetraction
 from cutline_schemas.pipeline_record import PipelineRecord
 from cutline_schemas.post import Post
 from cutline_schemas.replay_result import ReplayResult
@@ -24,6 +24,7 @@ _EVENTS: dict[str, type[BaseModel]] = {
     "retraction": Retraction,
     "pipeline": PipelineRecord,
     "osprey-action": OspreyAction,
+    "osprey-retraction": OspreyRetraction,
     "dsa-facts": DsaFacts,
     "replay-result": ReplayResult,
 }
@@ -35,7 +36,7 @@ _CHANNELS = {
     "reviews": ("review", "Moderators' decisions."),
     "retractions": ("retraction", "Alerts that no longer stand, keyed by the post's id."),
     "pipelines": ("pipeline", "Each pipeline that has run, keyed by its fingerprint. Compacted."),
-    "osprey": ("osprey-action", "Only with --osprey-topic, which names it."),
+    "osprey": ("osprey-action", "Only with --osprey-topic. It also gets each osprey-retraction."),
     "dsa": ("dsa-facts", "Only with --dsa-topic, which names it."),
 }
 

@@ -1,11 +1,12 @@
 """An alert in the formats of other moderation systems."""
 
 from collections import Counter
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import Verdict
 
 _OSPREY_EPOCH_MS = 1_420_070_400_000
@@ -38,11 +39,29 @@ class OspreyAction(BaseModel):
     data: OspreyData
 
     @classmethod
-    def of(cls, alert: Verdict, posted_ms: int) -> Self:
-        """`posted_ms` is the time of the post's record, which a redelivery keeps."""
-        ticks = min(max(posted_ms - _OSPREY_EPOCH_MS, 0), 2**41 - 1)
-        snowflake = ticks << 22 | int(alert.id, 16) % 2**22
-        return cls(send_time=alert.decided_at, data=OspreyData(action_id=snowflake, data=alert))
+    def of(cls, alert: Verdict, posted: float | None) -> Self:
+        """`posted` is the time of the post's record, which a redelivery keeps."""
+        data = OspreyData(action_id=_snowflake(posted or 0, alert.id), data=alert)
+        return cls(send_time=alert.decided_at, data=data)
+
+
+class OspreyRetractionData(BaseModel):
+    action_id: int = Field(description="A Snowflake, the same for a repeat.")
+    action_name: Literal["cutline_retraction"] = "cutline_retraction"
+    data: Retraction
+
+
+class OspreyRetraction(BaseModel):
+    """A retraction as ROOST Osprey reads it from Kafka."""
+
+    send_time: datetime
+    data: OspreyRetractionData
+
+    @classmethod
+    def of(cls, retraction: Retraction) -> Self:
+        action_id = _snowflake(retraction.retracted_at.timestamp(), retraction.id)
+        data = OspreyRetractionData(action_id=action_id, data=retraction)
+        return cls(send_time=retraction.retracted_at, data=data)
 
 
 class DsaFacts(BaseModel):
@@ -58,10 +77,13 @@ class DsaFacts(BaseModel):
     automated_detection: Literal["Yes"] = "Yes"
     source_type: Literal["SOURCE_VOLUNTARY"] = "SOURCE_VOLUNTARY"
     content_type: list[str] = ["CONTENT_TYPE_IMAGE", "CONTENT_TYPE_TEXT"]
-    content_date: date | None = Field(description="Null if the post gave no time.")
+    content_date: date = Field(
+        description="The day of the post's record, which its author cannot set."
+    )
 
     @classmethod
-    def of(cls, alert: Verdict) -> Self:
+    def of(cls, alert: Verdict, posted: float | None) -> Self:
+        """`posted` is the time of the post's record. Without one, the day of the alert is used."""
         doubted = Counter(e.kind for e in alert.evidence if e.answer == "no" and e.kind in _KINDS)
         facts = (
             f"An automated system {_FOUND[alert.basis or 'pixels']}. Its score was "
@@ -71,7 +93,10 @@ class DsaFacts(BaseModel):
         if doubted and alert.basis == "pixels":
             about = "; ".join(f"{_KINDS[kind]} ({count})" for kind, count in doubted.most_common())
             facts += f" The photo gave no support to statements about: {about}."
-        created = alert.post.created_at
-        return cls(
-            puid=alert.id, decision_facts=facts, content_date=created.date() if created else None
-        )
+        day = (datetime.fromtimestamp(posted, UTC) if posted else alert.decided_at).date()
+        return cls(puid=alert.id, decision_facts=facts, content_date=day)
+
+
+def _snowflake(at: float, event_id: str) -> int:
+    ticks = min(max(round(1000 * at) - _OSPREY_EPOCH_MS, 0), 2**41 - 1)
+    return ticks << 22 | int(event_id, 16) % 2**22

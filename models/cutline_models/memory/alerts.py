@@ -46,7 +46,9 @@ def told(database: Database, retractions: Sequence[Retraction]) -> None:
     """Once the broker has them. Until then, each event about their post gives them again."""
     for each in retractions:
         cause = "evidence" if each.overturned_by == "evidence" else each.cause
-        database.run("UPDATE ledger SET told = 1 WHERE id = ? AND cause = ?", each.verdict_id, cause)
+        database.run(
+            "UPDATE ledger SET told = 1 WHERE id = ? AND cause = ?", each.verdict_id, cause
+        )
 
 
 def _may_accuse(database: Database, history: History, verdict: Verdict, version: int) -> bool:

@@ -62,7 +62,9 @@ def put(
         for at, sha256 in enumerate(hashes)
     ]
     if photos:
-        content = versions.Content(entry.id, entry.text, entry.provenance, entry.seen_at, shown, True)
+        content = versions.Content(
+            entry.id, entry.text, entry.provenance, entry.seen_at, shown, True
+        )
         versions.fill(database, version, content, {})
     standing.settle_versions(database, history.adding(histories.link(database, event, version)))
     return "added" if photos else "no_photo"

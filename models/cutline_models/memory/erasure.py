@@ -59,7 +59,9 @@ def expire(database: Database, days: float) -> int:
     if len(expired) < STEP:
         orphans = "WHERE version IS NULL AND stored_at < ?"
         database.run(f"DELETE FROM ledger {orphans}", limit)
-        database.run(f"DELETE FROM history {orphans} AND kind NOT IN (?, ?)", limit, *histories.ENDINGS)
+        database.run(
+            f"DELETE FROM history {orphans} AND kind NOT IN (?, ?)", limit, *histories.ENDINGS
+        )
     return len(expired)
 
 

@@ -13,6 +13,10 @@ from cutline_models.memory.keys import FILES, archive_prefix
 
 _STOP = "a newer Cutline has migrated this memory. Upgrade this worker"
 _YEAR_2000 = 946_684_800
+# An entry that fell off a full list lost its label. Among many lies it keeps only its date.
+_UNLISTED = """CASE WHEN 16 > (SELECT COUNT(*) FROM old_uses WHERE standing = 'upheld'
+    AND photo IN (SELECT photo FROM old_uses WHERE post = posts.id))
+    THEN 'archive' ELSE 'post' END"""
 
 
 def migrate(database: Database, version: int) -> None:
@@ -41,7 +45,9 @@ def _from_1(database: Database) -> None:
     database.define_refusal("erased", ["key", "erased_at"], _STOP)
     columns = ["id", "version", "post_key", "author_key", "archived", "stored_at", "post_id"]
     database.define_refusal("posts", [*columns, "consulted"], _STOP)
-    database.define_refusal("alerts", ["id", "version", "basis", "review", "post_key", "raised_at"], _STOP)
+    database.define_refusal(
+        "alerts", ["id", "version", "basis", "review", "post_key", "raised_at"], _STOP
+    )
 
 
 def _versions(database: Database) -> None:
@@ -51,11 +57,8 @@ def _versions(database: Database) -> None:
         SELECT id, CASE archived WHEN 1 THEN '{archive_prefix(None)}' ELSE '' END || post_key,
             ROW_NUMBER() OVER (PARTITION BY post_key, archived ORDER BY id) - 1,
             post_key, author_key, CASE archived WHEN 1 THEN '{FILES}' END,
-            CASE WHEN archived = 0 THEN 'post' WHEN EXISTS (
-                SELECT 1 FROM old_uses WHERE post = posts.id AND standing = 'upheld'
-            ) THEN 'upheld' WHEN EXISTS (
-                SELECT 1 FROM old_uses WHERE post = posts.id AND standing = 'archive'
-            ) THEN 'archive' ELSE 'post' END,
+            CASE archived WHEN 0 THEN 'post' ELSE COALESCE(
+                (SELECT MAX(standing) FROM old_uses WHERE post = posts.id), {_UNLISTED}) END,
             version, stored_at, post_id, caption FROM posts"""
     )
     database.continue_ids("versions")
@@ -124,7 +127,16 @@ def _standings(database: Database) -> None:
                     SELECT 1 FROM old_uses WHERE photo = own.photo LIMIT 1 OFFSET 8))))"""
     )
     # What is left was edited into a post with no photo, of which format 1 kept no row.
-    database.run(f"UPDATE versions SET origin = 'replaced' WHERE {latest}")
+    database.run(
+        f"""INSERT INTO versions (key, number, id_key, author_key, origin, name, stored_at)
+        SELECT key, number + 1, id_key, author_key, origin, '', stored_at FROM versions
+        WHERE {latest}"""
+    )
+    database.run(
+        """INSERT INTO history (key, kind, at, stored_at, author_key, version)
+        SELECT key, 'post', ?, stored_at, author_key, id FROM versions WHERE name = ''""",
+        time.time(),
+    )
     database.run(
         """UPDATE uses SET standing = versions.standing FROM versions
         WHERE versions.id = version AND photo IS NOT NULL"""

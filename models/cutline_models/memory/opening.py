@@ -1,5 +1,7 @@
 """Opens a photo memory, and brings it to the format that this Cutline uses."""
 
+from contextlib import closing
+
 import structlog
 
 from cutline_models.errors import SetupError
@@ -50,6 +52,18 @@ def admit(database: Database, create: bool) -> bool:
         migrate(database, version)
     require_format(database)
     return True
+
+
+def migrate_unless_in_use(location: str | None) -> None:
+    """For a command that only reads, such as a shadow. It must not stop the live workers."""
+    with closing(connect(location)) as database:
+        if database.has_older_workers():
+            raise SetupError(
+                "The photo memory has an earlier format, and an older Cutline has it open. "
+                "Upgrade the workers first, or give --memory a copy."
+            )
+        with database.transaction():
+            admit(database, create=False)
 
 
 def format_of(database: Database) -> int | None:

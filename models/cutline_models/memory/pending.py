@@ -1,10 +1,10 @@
 """The queue of posts to judge again, because the memory has learned something since."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from cutline_models.memory.database import Database, marks
+from cutline_models.memory.database import Database
 
 STEP = 50
 """Photos whose posts are queued in one transaction."""
@@ -21,6 +21,12 @@ class Due:
     round: int
     log: str
     position: int
+    files: Sequence[str]
+    """The hashes of its photos, which the photo store may have."""
+
+    @property
+    def partition(self) -> int:
+        return int(self.log.rpartition("/")[2])
 
 
 def learned_of(database: Database, version: int, standing: str | None) -> None:
@@ -44,7 +50,8 @@ def queue_posts(database: Database, newest: int, days: float) -> int:
     """Queue the recent posts that some of the lessons bear on, and say how many lessons."""
     lessons = database.run(
         f"""DELETE FROM learned WHERE id IN
-        (SELECT id FROM learned WHERE id <= ? ORDER BY id LIMIT {STEP}) RETURNING photo, standing""",
+        (SELECT id FROM learned WHERE id <= ? ORDER BY id LIMIT {STEP})
+        RETURNING photo, standing""",
         newest,
     )
     for photo, standing in set(lessons):
@@ -67,14 +74,21 @@ def ask_for(database: Database, versions: Iterable[int]) -> None:
         _queue(database, True, "versions.id = ?", version)
 
 
-def due(database: Database, logs: Sequence[str], count: int) -> list[Due]:
-    """Of these partitions: first what a moderator waits for, and then the newest posts."""
+def due(database: Database, topic: str, partitions: Collection[int], count: int) -> list[Due]:
+    """First what a moderator waits for, and then the newest posts. A post's rounds are in order."""
+    mine = " OR ".join(["FALSE", *("log LIKE ?" for _ in partitions)])
     rows = database.run(
-        f"""SELECT version, round, log, position FROM pending WHERE log IN ({marks(logs)})
+        f"""SELECT version, round, log, position FROM pending WHERE ({mine}) AND NOT EXISTS (
+            SELECT 1 FROM pending AS sooner
+            WHERE version = pending.version AND round < pending.round)
         ORDER BY urgent DESC, version DESC LIMIT {count}""",
-        *logs,
+        *(f"{topic}/%/{partition}" for partition in partitions),
     )
-    return sorted((Due(*row) for row in rows), key=lambda each: each.round)
+    query = "SELECT sha256 FROM uses WHERE version = ? AND sha256 IS NOT NULL ORDER BY image"
+    return [
+        Due(version, round_, log, position, [name for (name,) in database.run(query, version)])
+        for version, round_, log, position in rows
+    ]
 
 
 def finish(database: Database, done: Due) -> None:

@@ -46,7 +46,9 @@ def review(database: Database, given: Review, stamp: Stamp) -> Reviewed:
         WHERE ? AND case_id = ? AND basis IS NOT NULL AND (cause IS NULL OR told = 0)""",
         *(f"case:{case_id}", overturned, case_id),
     )
-    retractions = standing.reconcile(database, histories.load(database, key), given.post_id, stamp.at)
+    retractions = standing.reconcile(
+        database, histories.load(database, key), given.post_id, stamp.at
+    )
     for other in sorted({other for (other,) in others} - {key}):
         retractions += standing.reconcile_key(database, other, stamp.at)
     if basis and not overturned:

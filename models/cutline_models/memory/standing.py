@@ -78,7 +78,7 @@ def settle_versions(database: Database, history: History) -> str | None:
         fate = history.fate(last[version])
         if not has_words or (fate in GONE and (standing != "upheld" or fate == "erased")):
             standing = review_id = None
-        elif not standing and version == history.current and origin != "replaced":
+        elif not standing and version == history.current:
             standing = "archive" if trusted else origin
         if (standing, review_id) != (before, old_review):
             versions.set_standing(database, version, standing, review_id)

@@ -64,7 +64,7 @@ def fill(database: Database, version: int, content: Content, since: dict[int, fl
             added[shown.sha256] = photo = _photo(database, shown, shown.seen, content.exact)
         times = [at for at in (content.seen_at, since.get(photo or 0)) if at is not None]
         database.run(
-            "INSERT INTO uses (version, image, sha256, url, photo, seen_at) VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO uses VALUES (?, ?, ?, ?, ?, NULL, ?)",
             *(version, image, shown.sha256, shown.url and shown.url.encode(), photo),
             min(times, default=None),
         )
@@ -114,7 +114,7 @@ def strip(database: Database, version: int, *, keep_case: bool = False) -> None:
 
 
 def _photo(database: Database, shown: Shown, seen: Seen, exact: bool) -> int:
-    alike = [copy for copy in shown.copies if copy.whole or not exact]
+    alike = [copy for copy in shown.copies if copy.same or not exact]
     photo = (whole_copy(alike) or photo_index.add(database, seen, shown.sha256)).photo
     for other in {copy.photo for copy in shown.copies} - {photo}:
         query = "INSERT INTO related_photos VALUES (?, ?), (?, ?) ON CONFLICT DO NOTHING"

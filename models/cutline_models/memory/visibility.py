@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cutline_models.memory.database import Database
-from cutline_models.memory.history import GONE, Event, Stamp, events_of, load
+from cutline_models.memory.history import GONE, Event, Stamp, event_at, events_of, load
 from cutline_models.memory.keys import id_key, key_of
 from cutline_models.memory.recall import recorded
 from cutline_schemas.verdict import EarlierUse, Verdict
@@ -26,6 +26,14 @@ def is_gone(
     event = Event.new(key, "post", Stamp(at=written.timestamp()), author)
     hidden = public and [each.kind for each in history.contents[-1:]] == ["private"]
     return hidden or history.adding(event).is_barred
+
+
+def is_outdated(database: Database, stamp: Stamp) -> bool:
+    """Whether this record of a post has been erased, or replaced by a later one."""
+    event = event_at(database, stamp)
+    if not event or event.kind not in ("post", "private"):
+        return False
+    return load(database, event.key).fate(event) != "current"
 
 
 def gone_uses(database: Database, verdict: Verdict, expired: bool) -> set[int] | None:

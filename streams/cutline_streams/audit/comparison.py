@@ -6,7 +6,16 @@ from cutline_schemas.replay_result import Status
 from cutline_schemas.verdict import Pipeline, Verdict
 
 TOLERANCE = 0.02
-"""How far bf16 arithmetic may move a score between batchings and devices."""
+"""How far rounding may move a score between batchings."""
+TOLERANCE_ACROSS_PRECISIONS = 0.1
+"""Between int8 and bf16, the largest move that was measured is 0.065."""
+
+_PARTS = {
+    "version": "Cutline's release",
+    "memory": "the judge of earlier uses",
+    "finder": "the model that finds photos again",
+    "claim_encoder": "the claim encoder",
+}
 
 
 def compare(
@@ -25,6 +34,8 @@ def compare(
         return "photo_changed" if by_url and replayed.error.startswith(
             "image"
         ) else "changed", changes
+    if changes and isinstance(recorded, DeadLetter) and recorded.error == "image_unavailable":
+        return "photo_changed", [*changes, "its photo could not be fetched at the time"]
     if not (isinstance(recorded, Verdict) and isinstance(replayed, Verdict)):
         return "changed" if changes else "same", changes
     photos = zip(recorded.post.images, replayed.post.images, strict=False)
@@ -35,18 +46,26 @@ def compare(
         return status, changes + differences(recorded.pipeline, replayed.pipeline)
     # A score fades to 0.5 as a caption nears claiming nothing, so that edge is a threshold too.
     then, now = (0.5 if each.score is None else each.score for each in (recorded, replayed))
-    if abs(then - now) > TOLERANCE:
-        return "changed", [*changes, f"score: {then:.3f} → {now:.3f}"]
-    return "borderline" if changes else "same", changes
+    rounded = recorded.precision != replayed.precision
+    moved = [f"score: {then:.3f} → {now:.3f}"] * (abs(then - now) > TOLERANCE)
+    if rounded and (changes or moved):
+        moved.append(f"precision: {recorded.precision} → {replayed.precision}")
+    if abs(then - now) > (TOLERANCE_ACROSS_PRECISIONS if rounded else TOLERANCE):
+        return "changed", changes + moved
+    return "borderline" if changes else "same", changes + moved
 
 
 def differences(old: Pipeline, new: Pipeline) -> list[str]:
-    before, after = (each.model_dump(exclude={"fingerprint"}) for each in (old, new))
-    return [
-        f"{part}: {before[part]} → {after[part]}"
+    before, after = (each.model_dump(exclude={"fingerprint", "rules"}) for each in (old, new))
+    before["parser"] = before["parser"].removesuffix("/rules-1")
+    parts = [
+        f"{_PARTS.get(part, part)}: {before[part] or 'none'} → {after[part] or 'none'}"
         for part in before
         if digest_of(str(before[part])) != digest_of(str(after[part]))
     ]
+    return parts + [f"the rules are not those of Cutline {old.version}, which recorded it"] * (
+        old.rules != new.rules
+    )
 
 
 def _outcome(outcome: Verdict | DeadLetter) -> str:

@@ -51,7 +51,7 @@ def restore_pipeline(
     """
     record = find_pipeline(kafka, fingerprint)
     old = record.pipeline
-    restored: dict[str, object] = {"threshold": old.threshold, "parser": name_of(old.parser)}
+    restored: dict[str, object] = {"parser": name_of(old.parser)}
     restored["no_memory"] = old.memory is None
     if old.claim_encoder is None:
         restored["claim_encoder"] = "exact"
@@ -63,6 +63,8 @@ def restore_pipeline(
         restored["answerer"] = name_of(old.answerer)
     # Its threshold is wanted as it was, also under later claim rules.
     ranker = Ranker.from_bytes(record.ranker).made_for(None)
+    given = old.threshold != ranker.card.calibration.threshold
+    restored["threshold"] = old.threshold if given else None
     detector = Detector(settings.model_copy(update=restored), ranker)
     if changes := differences(old, detector.pipeline):
         log.warning(f"install Cutline {old.version} to run that very pipeline", differs=changes)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from cutline_models.errors import SetupError
 from cutline_schemas.replay_result import ReplayResult
+from cutline_schemas.verdict import Pipeline
 from cutline_streams.kafka.reader import Offsets, TopicReader
 
 
@@ -29,9 +30,11 @@ class Plan(BaseModel):
     end: Offsets
     gaps: list[str]
     """What was asked for and can no longer be read."""
+    rules: str | None = None
+    """Of the Cutline that began it. A later one cannot run that pipeline, and may go on."""
 
 
-def make_plan(reader: TopicReader, selection: Selection, fingerprint: str) -> Plan:
+def make_plan(reader: TopicReader, selection: Selection, pipeline: Pipeline) -> Plan:
     if unknown := set(selection.offsets) - set(reader.partitions):
         raise SetupError(f"Topic {reader.topic} has no partition {min(unknown)}")
     oldest, newest = reader.bounds()
@@ -50,7 +53,8 @@ def make_plan(reader: TopicReader, selection: Selection, fingerprint: str) -> Pl
     return Plan(
         selection=selection,
         topic=reader.topic,
-        fingerprint=fingerprint,
+        fingerprint=pipeline.fingerprint,
+        rules=pipeline.rules,
         start=start,
         end=end,
         gaps=gaps,
@@ -70,11 +74,8 @@ def resume(plan: Plan, results: Path, reader: TopicReader) -> tuple[Plan, Counte
         first = Plan.model_validate_json(kept.read_bytes())
     except (OSError, ValidationError):
         raise SetupError(f"{results} exists and has no plan to resume; name another file") from None
-    if (first.selection, first.topic, first.fingerprint) != (
-        plan.selection,
-        plan.topic,
-        plan.fingerprint,
-    ):
+    other_pipeline = first.fingerprint != plan.fingerprint and first.rules == plan.rules
+    if other_pipeline or (first.selection, first.topic) != (plan.selection, plan.topic):
         raise SetupError(f"{results} is from another range or pipeline; name another file")
     statuses: Counter[str] = Counter()
     seen = set()

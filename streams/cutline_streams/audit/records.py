@@ -14,6 +14,7 @@ from cutline_streams.kafka.reader import TopicReader
 from cutline_streams.kafka.settings import KafkaSettings
 
 _OUTCOME: TypeAdapter[Verdict | DeadLetter] = TypeAdapter(Verdict | DeadLetter)
+_SOURCES = ("source", "redriven_from")
 
 
 class Records:
@@ -22,7 +23,8 @@ class Records:
     def __init__(self) -> None:
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.execute(
-            "CREATE TABLE outcomes (partition, offset, event, PRIMARY KEY (partition, offset))"
+            """CREATE TABLE outcomes (partition, offset, post, round, event,
+            PRIMARY KEY (partition, offset, post, round))"""
         )
 
     def __enter__(self) -> Self:
@@ -40,18 +42,26 @@ class Records:
                     self._add(reader.json(message), plan)
 
     def _add(self, value: bytes, plan: Plan) -> None:
+        """The verdict on a redriven post also stands for the record that had failed."""
         try:
             event = json.loads(value)
-            topic, partition, offset = (event["source"][name] for name in Source.model_fields)
-        except (ValueError, KeyError, TypeError):
+            sources = [Source(**event[name]) for name in _SOURCES if event.get(name)]
+        except (ValueError, AttributeError, TypeError):
             return  # Not a worker's.
-        wanted = not plan.selection.post_ids or event.get("post_id") in plan.selection.post_ids
-        inside = plan.start.get(partition, 0) <= offset < plan.end.get(partition, 0)
-        if topic == plan.topic and wanted and inside:
-            row = partition, offset, json.dumps({**event, "original": None})
-            self._database.execute("INSERT OR IGNORE INTO outcomes VALUES (?, ?, ?)", row)
+        post_id = event.get("post_id")
+        wanted = not plan.selection.post_ids or post_id in plan.selection.post_ids
+        for at in sources if wanted else ():
+            inside = plan.start.get(at.partition, 0) <= at.offset < plan.end.get(at.partition, 0)
+            if at.topic == plan.topic and inside:
+                row = at.partition, at.offset, post_id or "", event.get("round") or 0
+                query = "INSERT OR IGNORE INTO outcomes VALUES (?, ?, ?, ?, ?)"
+                self._database.execute(query, [*row, json.dumps({**event, "original": None})])
 
-    def get(self, source: Source) -> Verdict | DeadLetter | None:
-        query = "SELECT event FROM outcomes WHERE partition = ? AND offset = ?"
-        row = self._database.execute(query, [source.partition, source.offset]).fetchone()
-        return _OUTCOME.validate_json(row[0]) if row else None
+    def rounds(self, source: Source, post_id: str | None) -> dict[int, Verdict | DeadLetter]:
+        """A topic that was made again has other posts at the same offsets, so the id must fit."""
+        rows = self._database.execute(
+            """SELECT round, event FROM outcomes WHERE partition = ? AND offset = ?
+            AND post IN ('', COALESCE(?, post)) ORDER BY round, post""",
+            [source.partition, source.offset, post_id],
+        )
+        return {round_: _OUTCOME.validate_json(event) for round_, event in rows}

@@ -10,6 +10,7 @@ from pydantic import (
 )
 
 from cutline_streams.fetch.settings import FetchSettings
+from cutline_streams.fields import CommaSeparated
 from cutline_streams.formats.settings import FormatSettings
 
 
@@ -43,5 +44,24 @@ class MemorySettings(BaseModel):
         return self.memory.get_secret_value() if self.memory else str(default)
 
 
-class PipelineSettings(FetchSettings, BatchSettings, FormatSettings, MemorySettings):
+class TrustSettings(BaseModel):
+    trusted_authors: CommaSeparated = Field(
+        [],
+        description="The ids of authors whose public posts count as archive, with commas between. "
+        "A worker that starts without one takes its trust back.",
+    )
+
+
+class PipelineSettings(FetchSettings, BatchSettings, FormatSettings, MemorySettings, TrustSettings):
     pass
+
+
+class LateSettings(BaseModel):
+    rejudge_days: float = Field(
+        7,
+        ge=0,
+        description="Days for which a post is judged again when evidence on its photo comes.",
+    )
+    rejudge_rate: PositiveFloat = Field(
+        5, description="The most posts that a worker judges again in a second."
+    )

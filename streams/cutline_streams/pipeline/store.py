@@ -6,11 +6,21 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Self, TypeVar
 
+import structlog
+
 from cutline_models.errors import BadInput, SetupError, Unavailable
 from cutline_models.memory.database import Database
-from cutline_models.memory.opening import admit
-from cutline_streams.backoff import patiently
+from cutline_models.memory.opening import (
+    Outdated,
+    admit,
+    connect,
+    migrate_unless_in_use,
+    require_format,
+)
+from cutline_streams.backoff import delays, patiently
 from cutline_streams.pipeline.batching import Batcher, Job, settle
+
+log = structlog.get_logger()
 
 Result = TypeVar("Result")
 
@@ -20,22 +30,35 @@ MOST_JOBS = 128
 
 
 class Store:
-    def __init__(self, database: Database) -> None:
-        self.read_only = database.read_only
-        self._database = database
+    """An async context manager."""
+
+    def __init__(self, location: str | None, *, read_only: bool = False) -> None:
+        """With no location, a memory that ends with the process."""
+        self.read_only = read_only
+        self._location = location
+        self._database = connect(location, read_only=read_only)
         self._thread = ThreadPoolExecutor(1, "cutline-memory")
         self._batches = Batcher("recall", GATHER, MOST_JOBS)
         self._runner: asyncio.Task[None] | None = None
 
-    async def open(self, backbone: str | None, *, patient: bool = False) -> bool:
-        """False if there is no memory in that place, and none may be made."""
-        opening = partial(self._transact, [lambda database: admit(database, backbone)])
+    async def open(self, *, create: bool = False, patient: bool = False) -> bool:
+        """False if there is no memory in that place. One of an earlier format is migrated."""
+        opening = partial(self._on_thread, partial(self._admit, create))
         try:
-            (exists,) = await (patiently("memory", opening) if patient else opening())
+            exists = await (patiently("memory", opening) if patient else opening())
         except Unavailable as error:
             raise SetupError(f"The photo memory does not answer: {error}") from None
         self._runner = asyncio.create_task(self._batches.serve(self._handle))
-        return bool(exists)
+        return exists
+
+    async def until_scrubbed(self) -> None:
+        """Wait until no erased row is left in the store's log."""
+        waits = delays(1)
+        if not self._database.is_scrubbed:
+            log.warning("waiting for a reader of the memory to finish, to overwrite what is erased")
+        while not self._database.is_scrubbed:
+            await asyncio.sleep(next(waits))
+            await self.run(require_format)
 
     async def __aenter__(self) -> Self:
         return self
@@ -51,25 +74,35 @@ class Store:
     ) -> asyncio.Future[Result]:
         """Queue `work(database, *values)`. The result comes once it is committed.
 
-        A batch in which every job has a time `at` runs in the order of those times.
+        Within a batch, jobs run in the order of their times `at`, and those with none first.
         """
-        return self._batches.submit((lambda database: work(database, *values), at))
+        return self._batches.submit((lambda database: work(database, *values), at or 0))
 
     async def _handle(self, jobs: list[Job]) -> None:
-        if all(job.item[1] is not None for job in jobs):
-            jobs.sort(key=lambda job: job.item[1])
-        works = [job.item[0] for job in jobs]
-        settle(jobs, await patiently("memory", partial(self._transact, works)))
+        jobs.sort(key=lambda job: job.item[1])
+        transact = partial(self._transact, [job.item[0] for job in jobs])
+        settle(jobs, await patiently("memory", partial(self._on_thread, transact)))
 
-    async def _transact(self, works: list[Callable[[Database], Any]]) -> list[Any]:
+    async def _on_thread(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self._thread.submit(work))
+
+    def _admit(self, create: bool) -> bool:
+        try:
+            with self._database.transaction():
+                return admit(self._database, create)
+        except Outdated:
+            self._database.close()
+        migrate_unless_in_use(self._location)
+        self._database = connect(self._location, read_only=True)
+        return True
+
+    def _transact(self, works: list[Callable[[Database], Any]]) -> list[Any]:
         def attempt(work: Callable[[Database], Any]) -> Any:
             try:
                 return work(self._database)
             except BadInput as error:
                 return error
 
-        def transact() -> list[Any]:
-            with self._database.transaction():
-                return [attempt(work) for work in works]
-
-        return await asyncio.wrap_future(self._thread.submit(transact))
+        with self._database.transaction():
+            require_format(self._database)
+            return [attempt(work) for work in works]

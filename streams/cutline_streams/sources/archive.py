@@ -3,19 +3,17 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import structlog
 
 from cutline_models.errors import BadInput, SetupError
-from cutline_models.memory.recall import Sighting, is_known, recall
-from cutline_models.memory.uses import Origin
+from cutline_models.memory.archive import Entry, put, status
+from cutline_models.memory.uses import Origin, Provenance, digest
 from cutline_models.messages import Upload
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.post import Post
-from cutline_schemas.verdict import JudgedPost
 from cutline_streams.formats.files import read_posts
 from cutline_streams.formats.inputs import Input, read_label, read_post
 from cutline_streams.pipeline.runner import Runner
@@ -34,17 +32,18 @@ def import_posts(runner: Runner, events: Iterator[Input]) -> AsyncIterator[Impor
     async def add(post: Post, origin: Origin, folder: Path | None) -> Imported:
         if not post.public:
             return "not_public"
+        provenance = Provenance(post.author_id, post.url)
+        revision = digest(post.model_dump(mode="json"))
+        entry = Entry(
+            None, post.id, post.text, origin, post.timestamp, provenance, revision, post.author_id
+        )
+        if reason := await store.run(status, entry):
+            return reason
         fetched = await runner.fetch(post, folder)
-        judged = JudgedPost.of(post, fetched.photos)
-        sighting = Sighting(post.id, judged, True, post.timestamp, {}, origin)
-        if await store.run(is_known, sighting):
-            return "known"
         with runner.load.holding(photo_bytes=sum(map(len, fetched.files))):
             _, seen = await runner.models.perceive(Upload("", None, fetched.files))
-        if all(each.sketch.graphic for each in seen.values()):
-            return "no_photo"
-        recollection = await store.run(recall, replace(sighting, photos=seen))
-        return "erased" if recollection.erased else "added"
+        hashes, urls = [each.sha256 for each in fetched.photos], [each.url for each in post.images]
+        return await store.run(put, entry, hashes, seen, urls)
 
     async def outcome(event: Input) -> Imported | DeadLetter:
         post = None

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.dead_letter import DeadLetter
-from cutline_schemas.moderation import DsaFacts, OspreyAction
+from cutline_schemas.moderation import DsaFacts, OspreyAction, OspreyRetraction
 from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import Verdict
 from cutline_streams import metrics
@@ -16,6 +16,7 @@ from cutline_streams.formats.inputs import Input
 from cutline_streams.formats.schema_registry import Framing
 from cutline_streams.kafka.publisher import Publisher, TooLarge, trace_headers
 from cutline_streams.kafka.settings import KafkaSettings
+from cutline_streams.pipeline.origin import Origin, stamp_of
 
 log = structlog.get_logger()
 
@@ -27,13 +28,13 @@ class Delivery:
         self._framing = Framing(settings)
 
     async def deliver(
-        self, event: Input, outcome: Verdict | DeadLetter, retracted: bool = False
+        self, event: Input, outcome: Verdict | DeadLetter, may_alert: bool = True
     ) -> Verdict | DeadLetter:
         """Return what went out, once the broker has confirmed every output. Otherwise raise."""
         with metrics.COMPUTE.labels("publish").time():
             if isinstance(outcome, Verdict):
                 try:
-                    await self._verdict(event, outcome, retracted)
+                    await self._verdict(event, outcome, may_alert)
                 except TooLarge as error:
                     cause = BadInput("output_too_large", f"the verdict's {error}", outcome.post_id)
                     outcome = event.dead_letter(cause)
@@ -43,17 +44,22 @@ class Delivery:
         return outcome
 
     async def retract(self, event: Input, retractions: list[Retraction]) -> None:
-        for each in retractions:
+        async def retract(each: Retraction) -> None:
             await self._publish(self._settings.retractions_topic, each.post_id, each, event)
+            if topic := self._settings.osprey_topic:
+                await self._publish(topic, each.post_id, OspreyRetraction.of(each), event)
             metrics.RETRACTIONS.labels(each.cause).inc()
 
-    async def _verdict(self, event: Input, verdict: Verdict, retracted: bool) -> None:
+        await asyncio.gather(*map(retract, retractions))
+
+    async def _verdict(self, event: Input, verdict: Verdict, may_alert: bool) -> None:
         settings = self._settings
         outputs: dict[str | None, BaseModel] = {settings.verdicts_topic: verdict}
-        if verdict.verdict == "out_of_context" and not (settings.shadow or retracted):
+        if verdict.verdict == "out_of_context" and may_alert and not settings.shadow:
+            posted = stamp_of(event).at
             outputs[settings.alerts_topic] = verdict
-            outputs[settings.osprey_topic] = OspreyAction.of(verdict, event.time_ms)
-            outputs[settings.dsa_topic] = DsaFacts.of(verdict)
+            outputs[settings.osprey_topic] = OspreyAction.of(verdict, posted)
+            outputs[settings.dsa_topic] = DsaFacts.of(verdict, posted)
         await asyncio.gather(
             *(self._publish(t, verdict.post_id, out, event) for t, out in outputs.items() if t)
         )
@@ -77,4 +83,7 @@ class Delivery:
             )
         else:
             value = output.model_dump_json().encode()
-        await self._publisher.publish(topic, key, value, trace_headers(event.headers))
+        headers = list(trace_headers(event.headers))
+        if isinstance(output, DeadLetter) and (origin := Origin.of(event)):
+            headers.append(origin.header)
+        await self._publisher.publish(topic, key, value, headers)

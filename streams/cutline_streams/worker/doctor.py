@@ -1,6 +1,7 @@
 """Checks of a deployment. None of them writes to a topic or joins a group."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,7 +12,8 @@ from confluent_kafka.admin import AclOperation, AdminClient
 from cutline_models import probes
 from cutline_models.detector import Detector
 from cutline_models.errors import BadInput, SetupError, Unavailable
-from cutline_models.memory.opening import connect
+from cutline_models.memory.opening import Outdated, admit, connect
+from cutline_models.memory.stats import has_trusted
 from cutline_schemas.post import Image, Post
 from cutline_streams.fetch.photo_store import PhotoStore
 from cutline_streams.formats.inputs import Input
@@ -25,7 +27,6 @@ from cutline_streams.kafka.topics import (
     topic_configs,
 )
 from cutline_streams.pipeline.runner import Runner
-from cutline_streams.pipeline.store import Store
 from cutline_streams.worker.settings import WorkerSettings
 
 
@@ -75,13 +76,27 @@ async def examine(
 
 async def _memory(settings: WorkerSettings, detector: Detector) -> Finding:
     try:
-        async with Store(connect(settings.memory_location, read_only=True)) as store:
-            if not await store.open(detector.models.backbone):
-                return Finding("ok", "The photo memory will be made by the first worker")
         detector.fetch_judge()
+        with (
+            closing(connect(settings.memory_location, read_only=True)) as database,
+            database.transaction(),
+        ):
+            exists = admit(database, create=False)
+            trusted = exists and has_trusted(database)
+    except Outdated:
+        return Finding("ok", "The photo memory has an earlier format, and a worker will migrate it")
+    except Unavailable as error:
+        return Finding("FAILED", f"The photo memory does not answer: {error}")
     except SetupError as error:
         return Finding("FAILED", str(error))
-    return Finding("ok", "The photo memory answers, and fits the backbone")
+    state = "answers" if exists else "will be made by the first worker"
+    if trusted or settings.trusted_authors:
+        return Finding("ok", f"The photo memory {state}")
+    return Finding(
+        "warning",
+        f"The photo memory {state}, but has nothing trusted, so few real lies will be caught: "
+        "run `cutline memory import`, or set --trusted-authors",
+    )
 
 
 def _kafka(settings: WorkerSettings) -> Iterator[Finding]:

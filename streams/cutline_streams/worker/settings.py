@@ -11,7 +11,7 @@ from pydantic import (
 
 from cutline_schemas.times import parse_time
 from cutline_streams.kafka.settings import TopicSettings
-from cutline_streams.pipeline.settings import PipelineSettings
+from cutline_streams.pipeline.settings import LateSettings, PipelineSettings
 from cutline_streams.sources.settings import LookupSettings
 
 
@@ -42,5 +42,7 @@ class ServiceSettings(BaseModel):
     )
 
 
-class WorkerSettings(ServiceSettings, TopicSettings, PipelineSettings, LookupSettings):
+class WorkerSettings(
+    ServiceSettings, TopicSettings, PipelineSettings, LookupSettings, LateSettings
+):
     pass

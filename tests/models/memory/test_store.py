@@ -1,167 +1,172 @@
-"""The same tests on SQLite and on PostgreSQL."""
+"""What the memory keeps and recalls. Each test runs on SQLite and on PostgreSQL."""
 
-import hashlib
-import random
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from pathlib import Path
 
-import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-from cutline_models.copies.messages import Seen
-from cutline_models.copies.sketch import sketch
 from cutline_models.errors import SetupError, Unavailable
-from cutline_models.memory import erasure
-from cutline_models.memory.opening import admit, connect
-from cutline_models.memory.recall import CAPS, Sighting, recall
+from cutline_models.memory import archive, consulting, erasure
+from cutline_models.memory.opening import admit, require_format
+from cutline_models.memory.recall import recall
 from cutline_models.memory.stats import stats
-from cutline_schemas.verdict import JudgedPost, Photo
 from tests.support import edits
-from tests.support.photos import photo
+from tests.support.memory import Memory, Record, seen, sha256
 
 
-@cache
-def seen(name, edit=None):
-    """All embeddings are alike, so only the pixels can tell the photos apart."""
-    image = edit(photo(name), random.Random(0)) if edit else photo(name)
-    return Seen(sketch(image), np.full(16, 0.25, np.float16))
-
-
-def sighting(post_id, name="cat", text="", at=None, edit=None, author=None, **options):
-    photos = {0: seen(name, edit)} if name else {}
-    images = [
-        Photo(sha256=hashlib.sha256(each.sketch.jpeg).hexdigest()) for each in photos.values()
-    ]
-    post = JudgedPost(text=text or f"caption of {post_id}", author_id=author, images=images)
-    return Sighting(post_id, post, options.pop("public", True), at, photos, **options)
-
-
-class Memory:
-    def __init__(self, location, **options):
-        self.database = connect(location, **options)
-        self(admit, "model@1")
-
-    def __call__(self, work, *values):
-        with self.database.transaction():
-            return work(self.database, *values)
-
-    def earlier(self, *details, **options):
-        return [use.post_id for use in self(recall, sighting(*details, **options)).uses]
-
-
-@pytest.fixture
-def memory(location):
-    opened = Memory(location)
-    yield opened
-    opened.database.close()
+def consulted(memory, record):
+    return [use.post_id for use in memory.deliver(record).earlier_uses]
 
 
 def test_a_photo_is_kept_once_with_its_uses(memory):
-    assert memory.earlier("a") == memory.earlier("other", "rocket") == []
-    assert memory.earlier("b", edit=edits.mirror) == ["a"]
-    assert memory.earlier("c", edit=edits.screenshot) == ["a", "b"]
+    memory.post("a")
+    assert consulted(memory, memory.post("other", name="rocket")) == []
+    assert consulted(memory, memory.post("b", edit=edits.mirror)) == ["a"]
+    assert consulted(memory, memory.post("c", edit=edits.screenshot)) == ["a", "b"]
     assert (memory(stats).photos, memory(stats).posts) == (2, 4)
 
 
-def test_any_text_comes_back_as_it_went_in(memory):
+def test_any_text_comes_back_as_it_went_in_with_its_provenance(memory):
     text = "nul \0 '; DROP TABLE posts; -- %s ? 😱"
-    memory.earlier(text, text=text, at=-1e9)
-    (use,) = memory(recall, sighting("b")).uses
+    memory.post(text, text, at=-1e9, author=text)
+    (use,) = memory.uses()
     assert (use.post_id, use.text, use.seen_at.year) == (text, text, 1938)
+    assert (use.provenance.publisher, use.provenance.photo_url) == (text, "https://cdn.example/cat")
+    assert use.sketch.jpeg == seen("cat").sketch.jpeg
 
 
-def test_the_list_of_uses_keeps_the_earliest_and_the_trusted(memory):
-    for number in [*range(10, 30), 1]:
-        memory.earlier(f"p{number}", at=number)
-    memory.earlier("wire", origin="archive", at=50)
-    assert memory.earlier("new", at=40) == ["p1", *(f"p{n}" for n in range(10, 17)), "wire"]
-    assert CAPS["post"] == 8
+def test_the_earliest_plain_uses_are_consulted_and_others_return_when_they_go(memory):
+    for number in [*range(10, 22), 1]:
+        memory.post(f"p{number}", at=number)
+    memory.archive("wire", "A cat", at=50)
+    earliest = ["p1", *(f"p{n}" for n in range(10, 17))]
+    assert memory.earlier() == [*earliest, "wire"]
+    for post_id in earliest:
+        memory.delete(post_id)
+    assert memory.earlier() == [*(f"p{n}" for n in range(17, 22)), "wire"]
+
+
+def test_many_upheld_reposts_of_one_lie_do_not_push_out_another(memory):
+    for number, text in enumerate(["first story", *["second story"] * 40]):
+        memory.post(f"p{number}", text)
+        memory.review(f"p{number}", "upheld")
+    assert [use.text for use in memory.uses()] == ["first story", "second story"]
+
+
+def test_among_many_captions_the_original_and_the_most_alike_are_consulted(memory, monkeypatch):
+    monkeypatch.setattr(consulting, "MOST_WORDINGS", 10)
+    for number in range(15):
+        memory.archive(f"w{number}", f"caption word{number}", at=number)
+    found = memory.earlier(text="about word13")
+    assert (len(found), found[0], "w13" in found) == (10, "w0", True)
 
 
 def test_a_later_post_is_no_earlier_use(memory):
-    memory.earlier("late", at=20)
-    assert memory.earlier("early", at=10) == []
+    memory.post("late", at=20)
+    assert consulted(memory, memory.post("early", at=10)) == []
 
 
 def test_a_second_judgement_consults_what_the_first_did(memory):
-    memory.earlier("a")
-    memory.earlier("b")
-    memory.earlier("wire", origin="archive")
-    assert (memory.earlier("b"), memory.earlier("a")) == (["a"], [])
+    first, second = memory.post("a"), memory.post("b")
+    memory.archive("wire", "A cat")
+    assert (consulted(memory, second), consulted(memory, first)) == (["a"], [])
 
 
 def test_an_edit_replaces_its_post_and_keeps_the_photos_date(memory):
-    memory.earlier("a", text="first", at=10)
-    assert memory.earlier("a", text="second", at=20) == []
-    (use,) = memory(recall, sighting("b", at=30)).uses
+    memory.post("a", "first", at=10)
+    assert consulted(memory, memory.post("a", "second", at=20)) == []
+    (use,) = memory.uses()
     assert (use.text, use.seen_at.timestamp()) == ("second", 10)
 
 
 def test_a_post_that_is_not_public_is_checked_and_never_kept(memory):
-    memory.earlier("a")
-    assert memory.earlier("secret", public=False) == ["a"]
-    memory.earlier("secret too", "rocket", public=False)
-    assert memory.earlier("b") == ["a"]
-    assert (memory(stats).photos, memory(stats).posts) == (1, 2)
+    memory.post("a")
+    assert consulted(memory, memory.post("secret", "lie of a secret kind", public=False)) == ["a"]
+    memory.post("secret too", name="rocket", public=False)
+    assert memory.earlier() == ["a"]
+    assert (memory(stats).photos, memory(stats).posts) == (1, 1)
+    assert b"secret" not in memory.stored()
 
 
-@pytest.mark.parametrize("name", ["cat", None], ids=["the same", "without its photo"])
-def test_a_post_that_is_made_private_leaves(memory, name):
-    memory.earlier("a")
-    memory.earlier("a", name, public=False)
+@pytest.mark.parametrize("how", [{}, {"name": None}, {"fails": True}], ids=str)
+def test_a_post_that_is_made_private_leaves(memory, how):
+    memory.post("a")
+    memory.post("a", public=False, **how)
     assert (memory(stats).photos, memory(stats).posts) == (0, 0)
+    assert memory(erasure.unused_files) == [sha256("cat")]
 
 
-def test_erasure_removes_words_and_photo_and_outlasts_a_redelivery(memory, location):
-    memory.earlier("a", text="a telling caption")
-    memory.earlier("b")
-    assert memory(erasure.erase, ["a"], [], time.time()) == 1
-    memory.earlier("a", text="a telling caption")
-    assert memory.earlier("b") == memory(erasure.unused_files) == []
-    memory(erasure.erase, ["b"], [], time.time())
+def test_erasure_removes_words_and_photo_and_outlasts_a_redelivery(memory):
+    first, second = memory.post("a", "a telling caption"), memory.post("b")
+    assert memory(erasure.forget, ["a"], []) == 1
+    assert memory.deliver(first) is None
+    assert consulted(memory, second) == memory(erasure.unused_files) == []
+    memory.delete("b")
     assert memory(stats).photos == 0
-    assert memory(erasure.unused_files) == [sighting("a").post.images[0].sha256]
-    for file in Path(location).glob("*"):
-        assert b"telling" not in file.read_bytes()
-        assert seen("cat").sketch.jpeg[-400:] not in file.read_bytes()
+    assert memory(erasure.unused_files) == [sha256("cat")]
+    assert b"telling" not in memory.stored()
+    assert seen("cat").sketch.jpeg[-400:] not in memory.stored()
+
+
+def test_erased_words_leave_the_log_as_soon_as_a_reader_lets_go(tmp_path):
+    memory = Memory(str(tmp_path))
+    memory.post("a", "a telling caption")
+    reader = sqlite3.connect(tmp_path / "memory.sqlite", isolation_level=None)
+    reader.execute("BEGIN").execute("SELECT * FROM meta").fetchall()
+    memory.delete("a")
+    assert not memory.database.is_scrubbed
+    reader.execute("COMMIT")
+    memory(require_format)
+    assert (memory.database.is_scrubbed, b"telling" in memory.stored()) == (True, False)
 
 
 def test_forgetting_an_author_covers_their_backlog_but_not_their_future(memory):
-    memory.earlier("old", author="u", at=10)
-    memory.earlier("other", author="v", at=11)
-    assert memory(erasure.erase, [], ["u"], 20) == 1
-    memory.earlier("backlog", author="u", at=15)
-    memory.earlier("new", author="u", at=25)
-    assert memory.earlier("z", at=30) == ["other", "new"]
+    memory.post("old", author="u", at=10)
+    memory.post("other", author="v", at=11)
+    assert memory(erasure.forget, [], ["u"]) == 1
+    memory.post("backlog", author="u", at=15)
+    memory.post("new", author="u", at=time.time() + 1)
+    assert memory.earlier() == ["other", "new"]
+
+
+def test_an_archives_ids_are_apart_from_the_platforms_and_from_other_sources(memory):
+    for source in (None, "feed"):
+        memory.archive("1", f"From {source}", source=source)
+    assert consulted(memory, memory.post("1")) == ["1", "1"]
+    memory.post("1", public=False)
+    memory.delete("1")
+    assert memory(stats).sources == {"feed": 1, "files": 1}
+    assert memory(archive.forget_source, "feed", 10) == 1
+    assert [use.text for use in memory.uses()] == ["From None"]
+    assert memory.archive("1", "From feed", source="feed") == "added"
+    assert memory(erasure.forget, [], [], ["1"]) == 2
+    assert (memory.archive("1", "Again"), memory.uses()) == ("erased", [])
 
 
 def test_posts_expire_and_archives_stay(memory):
-    memory.earlier("a", "rocket", at=0)
-    memory.earlier("wire", origin="archive")
+    memory.post("a", name="rocket", at=0)
+    memory.archive("wire", "A cat")
     assert (memory(erasure.expire, 1), memory(erasure.expire, 1e-12)) == (0, 1)
-    assert (memory(stats).photos, memory.earlier("b")) == (1, ["wire"])
+    assert (memory(stats).photos, memory.earlier()) == (1, ["wire"])
 
 
 def test_a_reader_sees_what_another_writes_and_writes_nothing(memory, location):
     reader = Memory(location, read_only=True)
-    assert reader.earlier("x") == []
-    memory.earlier("a")
-    assert (reader.earlier("x"), memory.earlier("b")) == (["a"], ["a"])
-    memory(erasure.erase, ["a", "b"], [], 0)
-    assert reader.earlier("x") == []
+    assert reader(recall, Record("x", stamp=reader.stamp()).sighting()).uses == []
+    memory.post("a")
+    assert reader.earlier() == memory.earlier() == ["a"]
+    memory.delete("a")
+    assert reader.earlier() == []
 
 
 def test_a_transaction_that_fails_leaves_nothing(memory):
     with pytest.raises(ZeroDivisionError), memory.database.transaction():
-        recall(memory.database, sighting("a"))
-        recall(memory.database, sighting("b"))
+        recall(memory.database, Record("a").sighting())
+        recall(memory.database, Record("b").sighting())
         raise ZeroDivisionError
-    memory.earlier("c", "rocket")
-    assert (memory.earlier("d"), memory.earlier("e", "rocket")) == ([], ["c"])
+    memory.post("c", name="rocket")
+    assert (memory.earlier(), memory.earlier("rocket")) == ([], ["c"])
 
 
 def test_workers_that_start_and_write_together_lose_nothing(location):
@@ -170,7 +175,7 @@ def test_workers_that_start_and_write_together_lose_nothing(location):
         for number in range(10):
             while True:
                 try:
-                    own.earlier(f"p{(number + 5 * worker) % 20}")
+                    own.post(f"p{(number + 5 * worker) % 20}")
                     break
                 except Unavailable:
                     continue
@@ -181,34 +186,8 @@ def test_workers_that_start_and_write_together_lose_nothing(location):
     assert memory(stats).posts == 20
 
 
-def test_another_backbone_or_format_is_refused_with_the_way_forward(memory):
-    with pytest.raises(SetupError, match="--backbone model, or give --memory a new place"):
-        memory(admit, "other@2")
-    memory(lambda database: database.run("UPDATE meta SET format_version = 2"))
-    with pytest.raises(SetupError, match="Upgrade Cutline"):
-        memory(admit, "model@1")
-
-
-STEPS = st.tuples(
-    st.sampled_from(["post", "post", "private", "erase"]),
-    st.sampled_from("abcd"),
-    st.sampled_from(["cat", "rocket"]),
-)
-
-
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(STEPS, max_size=12))
-def test_only_the_latest_public_version_of_a_living_post_is_recalled(memory, steps):
-    for table in ("posts", "photos", "erased"):
-        memory(lambda database, table=table: database.run(f"DELETE FROM {table}"))
-    showing, erased = {}, set()
-    for at, (action, post_id, name) in enumerate(steps):
-        showing.pop(post_id, None)
-        if action == "erase":
-            memory(erasure.erase, [post_id], [], at)
-            erased.add(post_id)
-            continue
-        found = memory.earlier(post_id, name, f"{at}", at, public=action == "post")
-        assert set(found) == {each for each in showing if showing[each] == name}
-        if action == "post" and post_id not in erased:
-            showing[post_id] = name
+def test_a_later_format_is_refused_with_the_way_forward(memory):
+    memory(lambda database: database.run("UPDATE meta SET format_version = 99"))
+    for check in (require_format, lambda database: admit(database, True)):
+        with pytest.raises(SetupError, match="Upgrade Cutline"):
+            memory(check)
