@@ -35,7 +35,6 @@ async def forget(
     Files in a photo store go now if --photo-store is given, or else within an hour of a worker's
     running. A source can be imported again; the others stay erased.
     """
-    from cutline_streams.sources.names import source_name
 
     from cutline_models.memory import archive, erasure
     from cutline_models.memory.keys import FILES
@@ -48,7 +47,7 @@ async def forget(
     async with _existing(settings, read_only=False) as store:
         count = await store.run(erasure.forget, posts, authors, entries)
         for name in names:
-            known = name if name == FILES else source_name(name)
+            known = name or FILES
             while withdrawn := await store.run(archive.forget_source, known, erasure.STEP):
                 count += withdrawn
         await Memory(store, None, photos).sweep_files()

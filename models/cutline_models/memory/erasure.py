@@ -23,11 +23,11 @@ class Ended:
     retractions: list[Retraction] = field(default_factory=list)
 
 
-def delete_post(database: Database, post_id: str, stamp: Stamp) -> Ended:
+def delete_post(database: Database, post_id: str, stamp: Stamp, /) -> Ended:
     return _end(database, key_of("post", post_id), "deletion", stamp, post_id)
 
 
-def delete_author(database: Database, author_id: str, stamp: Stamp) -> Ended:
+def delete_author(database: Database, author_id: str, stamp: Stamp, /) -> Ended:
     return _end(database, key_of("author", author_id), "deletion", stamp)
 
 

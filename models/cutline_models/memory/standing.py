@@ -73,7 +73,7 @@ def settle_versions(database: Database, history: History) -> str | None:
     for version, origin, name, before, old_review, post_id, has_words, trusted in rows:
         found_id = post_id.decode() if post_id else found_id
         review = ruling(database, *(key for reviewed, key in cases if reviewed == version))
-        standing = review.kind if review and review.kind != "undone" else None
+        standing: str | None = review.kind if review and review.kind != "undone" else None
         review_id = review.id if review and standing else None
         fate = history.fate(last[version])
         if not has_words or (fate in GONE and (standing != "upheld" or fate == "erased")):

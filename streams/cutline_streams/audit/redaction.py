@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 
 from cutline_models.memory import visibility
+from cutline_models.memory.history import Stamp
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.verdict import Verdict
 from cutline_streams.pipeline.memory import Memory
@@ -26,6 +27,13 @@ async def is_erased(memory: Memory, letter: DeadLetter) -> bool:
     if not (memory.lasting and letter.post_id):
         return False
     return await memory.lasting.run(visibility.is_gone, letter.post_id, None, letter.failed_at)
+
+
+async def is_outdated(memory: Memory, stamp: Stamp) -> bool:
+    """Whether a post's record has been erased, or replaced by a later one."""
+    if not memory.lasting:
+        return False
+    return await memory.lasting.run(visibility.is_outdated, stamp)
 
 
 def rests_on(verdict: Verdict, gone: Collection[int]) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Collection, Iterator
 
 import structlog
 
-from cutline_models.memory.visibility import is_outdated
 from cutline_schemas.dead_letter import Cause, DeadLetter
+from cutline_streams.audit.redaction import is_outdated
 from cutline_streams.kafka.group import commit, committed
 from cutline_streams.kafka.publisher import Headers, Publisher, TooLarge, trace_headers
 from cutline_streams.kafka.reader import Offsets, TopicReader, source_of
@@ -46,7 +46,7 @@ async def redrive(
     async def send(
         letter: DeadLetter, origin: Origin, headers: Headers
     ) -> tuple[DeadLetter, str | None] | None:
-        if memory.lasting and await memory.lasting.run(is_outdated, origin.stamp(redriven=True)):
+        if await is_outdated(memory, origin.stamp(redriven=True)):
             log.info("passed over, since it was erased or edited", post_id=letter.post_id)
             return None
         if letter.original is None:
