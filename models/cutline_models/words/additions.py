@@ -53,7 +53,7 @@ class _View:
         x, y = 1 / self._scale
         onto = onto_sketch @ [[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]
 
-        def laid(levels: Any, border: int, shift: tuple[float, float] = (0, 0)) -> Any:
+        def laid(levels: Any, border: int, shift: tuple[float, ...] = (0, 0)) -> Any:
             flags, moved = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, onto.copy()
             moved[:, 2] += shift
             return cv2.warpAffine(levels, moved, (width, height), flags=flags, borderMode=border)

@@ -134,7 +134,7 @@ def _is_legible(block: list[Line]) -> bool:
     words = [word for line in block for word in line.words if not _UNSPACED.match(word)]
     if any(_UNSPACED.search(line.text) for line in block) or not words:
         return sum(len(line.text) for line in block) > 2
-    known = frequency.table(words).any(1)
+    known = [row.any() for row in frequency.table(words)]
     spelled = sum(len(word) for word, listed in zip(words, known, strict=True) if listed)
     return spelled > 0.4 * sum(map(len, words)) or min(line.confidence for line in block) > 0.97
 
