@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 CODE_BITS = 1024
+USED_BITS = 256
+"""The rest of a code is zeros."""
 
 Row = tuple[Any, ...]
 
@@ -40,8 +42,11 @@ class Database(Protocol):
     def code(self, bits: bytes) -> object:
         """The value for a photo's `code`."""
 
-    def nearest(self, bits: bytes, count: int) -> list[int]:
-        """The photos whose codes differ in the fewest bits. Some may be gone."""
+    def nearest(self, bits: bytes, count: int, within: int = 256, after: int = 0) -> list[int]:
+        """The photos whose codes differ in the fewest bits. Some may be gone.
+
+        None differs in more than `within`, and each has an id above `after`.
+        """
 
     def lock(self, keys: Iterable[str], *, exclusive: bool) -> None:
         """Until the transaction ends."""

@@ -102,9 +102,12 @@ class Postgres:
     def code(self, bits: bytes) -> object:
         return f"x{bits.hex()}"
 
-    def nearest(self, bits: bytes, count: int) -> list[int]:
-        query = f"SELECT id FROM photos ORDER BY code <~> ?::BIT({CODE_BITS}) LIMIT {count}"
-        return [row[0] for row in self.run(query, self.code(bits))]
+    def nearest(self, bits: bytes, count: int, within: int = 256, after: int = 0) -> list[int]:
+        # The few photos after an id are read by the key: `+ 0` keeps the graph out of the plan.
+        distance = f"(code <~> ?::BIT({CODE_BITS})){' + 0' if after else ''}"
+        among = f"WHERE id > {after:d}" if after else ""
+        query = f"SELECT id, {distance} FROM photos {among} ORDER BY 2 LIMIT {count}"
+        return [photo for photo, apart in self.run(query, self.code(bits)) if apart <= within]
 
     def lock(self, keys: Iterable[str], *, exclusive: bool) -> None:
         function = "pg_advisory_xact_lock" if exclusive else "pg_advisory_xact_lock_shared"

@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from cutline_models.errors import SetupError, Unavailable
-from cutline_models.memory.database import CODE_BITS, Row, marks
+from cutline_models.memory.database import USED_BITS, Row, marks
 
-_WORDS = CODE_BITS // 64
+_WORDS = USED_BITS // 64
+_CHUNK = 32_768
+"""Codes that are scanned at a time, so that the sums stay in the processor's cache."""
 _PATIENCE_MS = 10_000
 _PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PROTOCOL")
 
@@ -94,13 +96,14 @@ class Sqlite:
     def code(self, bits: bytes) -> object:
         return bits
 
-    def nearest(self, bits: bytes, count: int) -> list[int]:
+    def nearest(self, bits: bytes, count: int, within: int = 256, after: int = 0) -> list[int]:
         fresh = "SELECT id, code FROM photos INDEXED BY photo_codes WHERE id > ? LIMIT 50000"
         while rows := self.run(fresh, self._codes.newest):
             self._codes.add(rows)
         while True:
-            found = self._codes.nearest(bits, count)
-            kept = self.run(f"SELECT id FROM photos WHERE id IN ({marks(found)})", *found)
+            found = self._codes.nearest(bits, count, within, after)
+            query = f"SELECT id FROM photos WHERE id IN ({marks(found)})"
+            kept = self.run(query, *found) if found else []
             if len(kept) == len(found):
                 return found
             self._codes.drop(set(found) - {row[0] for row in kept})
@@ -127,11 +130,11 @@ class Sqlite:
 
 
 class _Codes:
-    """One row for each 64 bits, so that a scan is a few long passes."""
+    """In the order of their ids, with one row for each 64 bits, so that a scan is a few passes."""
 
     def __init__(self) -> None:
         self.newest = self._count = 0
-        self._table = np.zeros((1 + _WORDS, 0), np.uint64)
+        self._table = np.zeros((2 + _WORDS, 0), np.uint64)  # The id, whether it is gone, the code
 
     def add(self, rows: list[Row]) -> None:
         ids, codes = zip(*rows, strict=True)
@@ -139,20 +142,23 @@ class _Codes:
         if end > self._table.shape[1]:
             self._table = np.pad(self._table[:, : self._count], [(0, 0), (0, len(ids) + end // 4)])
         self._table[0, self._count : end] = ids
-        words = np.frombuffer(b"".join(codes), np.uint64).reshape(-1, _WORDS)
-        self._table[1:, self._count : end] = words.T
+        words = np.frombuffer(b"".join(codes), np.uint64).reshape(len(ids), -1)
+        self._table[2:, self._count : end] = words[:, :_WORDS].T
         self._count, self.newest = end, max(ids)
 
     def drop(self, ids: set[int]) -> None:
-        for column in np.flatnonzero(np.isin(self._table[0, : self._count], list(ids)))[::-1]:
-            self._count -= 1
-            self._table[:, column] = self._table[:, self._count]
+        self._table[1, self._table[0, : self._count].searchsorted(np.fromiter(ids, np.uint64))] = 1
 
-    def nearest(self, bits: bytes, count: int) -> list[int]:
-        ids, *rows = self._table[:, : self._count]
-        if len(ids) > count:
-            distances = np.zeros(len(ids), np.uint16)
-            for row, word in zip(rows, np.frombuffer(bits, np.uint64), strict=True):
-                distances += np.bitwise_count(row ^ word)
-            ids = ids[distances.argpartition(count)[:count]]
-        return list(map(int, ids))
+    def nearest(self, bits: bytes, count: int, within: int, after: int) -> list[int]:
+        start = self._table[0, : self._count].searchsorted(np.uint64(after), "right")
+        table = self._table[:, start : self._count]
+        words = np.frombuffer(bits, np.uint64, _WORDS)[:, None]
+        distances = np.empty(table.shape[1], np.uint16)
+        for at in range(0, len(distances), _CHUNK):
+            differing = np.bitwise_count(table[2:, at : at + _CHUNK] ^ words)
+            differing.sum(0, np.uint16, distances[at : at + _CHUNK])
+        near = np.flatnonzero(distances <= within)
+        near = near[table[1, near] == 0]
+        if len(near) > count:
+            near = near[distances[near].argpartition(count)[:count]]
+        return list(map(int, table[0, near]))

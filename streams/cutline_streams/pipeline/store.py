@@ -35,7 +35,7 @@ class Store:
     def __init__(self, location: str | None, *, read_only: bool = False) -> None:
         """With no location, a memory that ends with the process."""
         self.read_only = read_only
-        self._location = location
+        self.location = location
         self._database = connect(location, read_only=read_only)
         self._thread = ThreadPoolExecutor(1, "cutline-memory")
         self._batches = Batcher("recall", GATHER, MOST_JOBS)
@@ -92,8 +92,8 @@ class Store:
                 return admit(self._database, create)
         except Outdated:
             self._database.close()
-        migrate_unless_in_use(self._location)
-        self._database = connect(self._location, read_only=True)
+        migrate_unless_in_use(self.location)
+        self._database = connect(self.location, read_only=True)
         return True
 
     def _transact(self, works: list[Callable[[Database], Any]]) -> list[Any]:
