@@ -1,1 +1,1 @@
-"""The pages that a moderator reads."""
+"""The moderator's pages: the live desk, and the report."""

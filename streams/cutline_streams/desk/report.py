@@ -1,73 +1,78 @@
-"""The report as one HTML page that needs no network."""
+"""The report: cases and their photos as one HTML page that needs no network."""
 
+import asyncio
 import base64
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import pairwise
+from itertools import starmap
 from pathlib import Path
 
-import jinja2
+import structlog
 
-from cutline_schemas.verdict import Verdict
+from cutline_schemas.verdict import Photo, Verdict
+from cutline_streams.desk.pages import STATIC, main_use, render
+from cutline_streams.desk.photos import GONE, Photos, Shown, is_inline, records, sha256_of
+from cutline_streams.desk.search import SPELLINGS
 from cutline_streams.desk.summary import KINDS, Summary
+from cutline_streams.formats.files import read_posts
+from cutline_streams.worker.settings import WorkerSettings
 
-_FOLDER = Path(__file__).with_name("templates")
+log = structlog.get_logger()
 
-_STANDINGS = {
-    "post": "Posted earlier",
-    "archive": "In the archive",
-    "upheld": "Found out of context",
-    "overturned": "Cleared by a moderator",
-}
-
-
-@dataclass(frozen=True)
-class Piece:
-    text: str
-    evidence: list[int]
-    """The claims that cover it."""
-    tone: str
+SIDE = 640
+Embedded = dict[tuple[str, str, int], Shown]
+"""By the verdict's id, "post" or "use", and the index."""
 
 
-def render(summary: Summary, title: str) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters["words"] = lambda name: name.replace("_", " ")
-    environment.tests["web_address"] = lambda url: (
-        (url or "").lower().startswith(("http://", "https://"))
-    )
-    script = (_FOLDER / "report.js").read_text(encoding="utf-8")
-    return environment.get_template("report.html").render(
+def report_page(summary: Summary, embedded: Embedded, title: str) -> str:
+    script = "".join((STATIC / name).read_text("utf-8") for name in ("card.js", "report.js"))
+    return render(
+        "report.html",
         summary=summary,
+        embedded=embedded,
         title=title,
         kinds=KINDS,
-        standings=_STANDINGS,
-        pieces=pieces,
+        spellings=SPELLINGS,
         made=datetime.now(UTC),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def pieces(verdict: Verdict) -> list[Piece]:
-    """The caption, cut wherever a claim starts or ends. The narrowest claim sets the tone."""
-    text = verdict.post.text
-    spans = {
-        index: item.span
-        for index, item in enumerate(verdict.evidence)
-        if item.span and item.kind != "caption"
+async def embed_photos(
+    verdicts: Sequence[Verdict], photos: Photos, settings: WorkerSettings, posts: Path | None
+) -> Embedded:
+    """Inline photos come from the file `posts`, or else from their topic in one pass."""
+    wanted = {
+        photo.sha256: (verdict, photo) for verdict in verdicts for photo in verdict.post.images
     }
-    result = []
-    for start, end in pairwise(sorted({0, len(text), *(at for s in spans.values() for at in s)})):
-        over = [index for index, span in spans.items() if span[0] <= start and end <= span[1]]
-        over.sort(key=lambda index: spans[index][1] - spans[index][0])
-        result.append(
-            Piece(text[start:end], over, verdict.evidence[over[0]].answer if over else "")
+    found: dict[str, Shown] = {}
+    embedded: Embedded = {}
+    slots = asyncio.Semaphore(16)
+
+    async def find(verdict: Verdict, photo: Photo) -> None:
+        async with slots:
+            if data := await photos.fetched(verdict, photo):
+                found[photo.sha256] = await photos.scaled(data, SIDE)
+
+    async def find_earlier(verdict: Verdict) -> None:
+        async with slots:
+            if (index := main_use(verdict)) is not None:
+                embedded[verdict.id, "use", index] = await photos.of_use(verdict, index, SIDE)
+
+    await asyncio.gather(*starmap(find, wanted.values()), *map(find_earlier, verdicts))
+    if inline := {name for name, (_, photo) in wanted.items() if is_inline(photo)} - set(found):
+        lacking = (v for v in verdicts if any(photo.sha256 in inline for photo in v.post.images))
+        sources = [verdict.source for verdict in lacking if verdict.source]
+        async for data in photos.inline(read_posts(posts) if posts else records(settings, sources)):
+            if (name := sha256_of(data)) in wanted and name not in found:
+                found[name] = await photos.scaled(data, SIDE)
+    if missing := len(wanted) - len(found):
+        log.warning(
+            "photos are gone or changed; --photo-store or --posts may have them", photos=missing
         )
-    return result
+    for verdict in verdicts:
+        for index, photo in enumerate(verdict.post.images):
+            embedded[verdict.id, "post", index] = found.get(photo.sha256, GONE)
+    return embedded

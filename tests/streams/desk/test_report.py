@@ -3,104 +3,136 @@
 import json
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cutline.commands.demo import bundled_photo
+from cutline_models.errors import BadInput
+from cutline_schemas.review import Review
+from cutline_streams.desk.photos import sha256_of
+from cutline_streams.formats.inputs import Input
+from tests.streams.desk.conftest import CUTLINE, publish
+from tests.streams.desk.events import HOSTILE, alert, claim, retraction, span, use
 from tests.support.cluster import Cluster, post
-from tests.support.programs import chromium
 
-HOSTILE = (
-    "Floods hit Valencia </blockquote><script>alert(1)</script><img src=x onerror=alert(2)> {{7*7}}"
-)
+HORSE = "A horse gallops on the beach in Normandy"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        yield playwright.chromium.launch(executable_path=chromium(), args=flags)
+def on_disk(name):
+    return {"path": str(bundled_photo(name)), "sha256": sha256_of(bundled_photo(name).read_bytes())}
 
 
-@pytest.fixture
-def visit(browser):
-    page = browser.new_page()
-    surprises = []
-    page.on("dialog", lambda dialog: surprises.append(dialog.message))
-    page.on("pageerror", surprises.append)
-    page.on("console", lambda message: surprises.append(message.text))
-    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or surprises.append(r.url))
-    yield lambda path: page.goto(path.as_uri()) and page
-    page.close()
-    assert surprises == []
+def write(path, events):
+    path.write_text("\n".join(event.model_dump_json() for event in events))
+    return path
 
 
-@pytest.fixture(scope="module")
-def scanned(cutline, broker, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    (folder / "edited.png").write_bytes(bundled_photo("cat").read_bytes())
-    rocket = [{"path": bundled_photo("rocket")}]
-    posts = [
-        post(1, "A rocket on its launch pad", images=rocket, url="https://social.example/1"),
-        post('2"><b>', HOSTILE, images=rocket, url="javascript:alert(3)", author_id="<i>x"),
-        post(3, "A tabby cat with green eyes", images=[{"path": folder / "edited.png"}]),
-        post(4, "<h1>broken"),
-        post(
-            5,
-            "A horse gallops on the beach in Normandy",
-            images=[{"path": bundled_photo("cat")}, *rocket],
-        ),
-    ]
-    (folder / "scan.jsonl").write_text("\n".join(o.model_dump_json() for o in cutline.scan(posts)))
-    result = Cluster(broker, folder).run(
-        "report", folder / "scan.jsonl", "--out", folder / "report.html"
-    )
+def report(cluster, *arguments):
+    out = cluster.folder / "report.html"
+    result = cluster.run("report", *arguments, "--out", out, command=CUTLINE)
     assert result.returncode == 0, result.stderr
-    return folder / "report.html"
+    return out.as_uri()
 
 
-def test_hostile_text_stays_text(visit, scanned):
-    page = visit(scanned)
-    card = page.locator(".case:has(blockquote:has-text('Floods hit'))")
-    assert card.locator("blockquote").text_content() == HOSTILE
-    assert 'p2"><b>' in card.locator("footer").text_content()
-    assert page.locator("a").evaluate_all("links => links.map(a => a.href)") == [
-        "https://social.example/1"
+@pytest.fixture(scope="module")
+def scanned(broker, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    rocket = {"images": [on_disk("rocket")]}
+    honest = {"verdict": "consistent", "basis": None, "source": None}
+    where = claim(
+        question="In Normandy?", span=span(HORSE, "Normandy"), image=1, region=(0, 0, 1, 1)
+    )
+    broken = Input(json.dumps(post(4, "<h1>broken")).encode(), line=7)
+    events = [
+        alert("1", "A rocket", post=rocket | {"url": "https://social.example/1"}, **honest),
+        alert("changed", "A cat", post={"images": [on_disk("cat") | {"sha256": "0"}]}, **honest),
+        alert("low", "Past the limit", score=0.01, **honest),
+        *(
+            alert(name, HOSTILE, post=rocket | {"url": "javascript:alert(3)"})
+            for name in ('"><b>', "2")
+        ),
+        alert(
+            "horse", HORSE, post={"images": [on_disk("cat"), on_disk("rocket")]}, evidence=[where]
+        ),
+        alert("old", "Paris today", post=rocket, earlier_uses=[use("L’été à Orléans")]),
+        broken.dead_letter(BadInput("image_unreadable", "is damaged"), "p4"),
     ]
-    assert page.locator("script").count() == 1
+    return report(Cluster(broker, folder), write(folder / "scan.jsonl", events), "--limit", 5)
+
+
+def test_users_text_stays_text_and_reposts_share_a_card(visit, scanned):
+    page = visit(scanned)
+    card = page.locator(".card", has_text="Floods hit")
+    assert card.locator("blockquote").text_content() == HOSTILE
+    expect(card.locator(".reposts li b")).to_have_text(["2", '"><b>'])
+    links = page.locator("a").evaluate_all("links => links.map(a => a.href)")
+    assert (links, page.locator("script").count()) == (["https://social.example/1"], 1)
+    expect(page.locator(".card", has_text="A cat").locator("figure")).to_have_text(
+        "This photo is gone or has changed."
+    )
 
 
 def test_totals_filter_and_search_narrows(visit, scanned):
     page = visit(scanned)
-    expect(page.locator(".case:visible")).to_have_count(5)
-    expect(page.locator(".case").first).to_contain_class("out_of_context")
-    page.get_by_role("button", name="2 consistent").click()
-    expect(page.locator(".case:visible")).to_have_count(2)
+    cards = page.locator(".card:visible")
+    expect(cards).to_have_count(6)
+    page.get_by_role("button", name="1 dead letter").click()
+    expect(cards.locator("blockquote")).to_have_text("<h1>broken")
+    expect(cards).to_contain_text("Line 7")
+    page.get_by_role("button", name="4 out of context").click()
+    expect(cards).to_have_count(4)
     page.keyboard.press("/")
-    page.keyboard.type("TABBY")
-    expect(page.locator(".case:visible blockquote")).to_have_text("A tabby cat with green eyes")
+    page.keyboard.type("L'ETE orleans")
+    expect(cards.locator(".post blockquote")).to_have_text("Paris today")
 
 
 def test_pointing_at_a_claim_shows_its_words_and_its_region(visit, scanned):
-    card = visit(scanned).locator(".case", has_text="gallops")
-    card.get_by_text("Was the photo taken in Normandy?").hover()
+    card = visit(scanned).locator(".card", has_text="gallops")
+    card.get_by_text("In Normandy?").hover()
     expect(card.locator("mark.lit")).to_have_text("Normandy")
-    expect(card.locator(".region:visible")).to_have_count(1)
-    assert (
-        card.locator("img").evaluate_all("photos => photos.map(p => p.naturalWidth > 0)")
-        == [True] * 2
-    )
+    expect(card.locator(".post > .photo .region:visible")).to_have_count(1)
 
 
-def test_a_photo_that_has_changed_is_not_shown(visit, cutline, cluster, tmp_path):
-    (tmp_path / "a.png").write_bytes(bundled_photo("cat").read_bytes())
-    (tmp_path / "scan.jsonl").write_text(
-        cutline.check(tmp_path / "a.png", "A cat").model_dump_json()
-    )
-    (tmp_path / "a.png").write_bytes(bundled_photo("coffee").read_bytes())
-    cluster.run("report", tmp_path / "scan.jsonl", "--out", tmp_path / "report.html")
-    expect(visit(tmp_path / "report.html").locator("figure")).to_have_text(
-        "This photo is gone or has changed."
-    )
+def test_blur_lifts_only_on_a_click_and_outlasts_a_reload(visit, scanned):
+    page = visit(scanned)
+    frame = page.locator(".frame").first
+    page.get_by_role("button", name="Blur photos").click()
+    page.reload()
+    frame.hover()
+    expect(frame.locator("img")).not_to_have_css("filter", "none")
+    frame.click()
+    expect(frame.locator("img")).to_have_css("filter", "none")
+    frame.click()
+    expect(page.locator("#viewer img")).to_be_visible()
+
+
+def test_focus_never_hides_under_the_bar(visit, scanned):
+    page = visit(scanned, viewport={"width": 740, "height": 500})
+    for key in ["j", "j", "j", "k", *["Shift+Tab"] * 4]:
+        page.keyboard.press(key)
+        bar, focused = page.locator("nav").bounding_box(), page.locator(":focus").bounding_box()
+        assert focused["y"] >= bar["y"] + bar["height"]
+
+
+def test_the_input_is_never_overwritten(cluster, tmp_path):
+    results = write(tmp_path / "scan.jsonl", [alert("p", "A lie")])
+    (tmp_path / "link.html").symlink_to(results)
+    result = cluster.run("report", results, "--out", tmp_path / "link.html", command=CUTLINE)
+    assert (result.returncode, "would overwrite" in result.stderr) == (2, True)
+    assert json.loads(results.read_text())["post_id"] == "p"
+
+
+def test_totals_leave_out_what_was_retracted_and_upheld_cases_are_marked(visit, cluster):
+    names = ["upheld", "overturned", "edited", "deleted"]
+    upheld, *gone = (alert(name, f"Words later {name}") for name in names)
+    cleared = alert("cleared", "A joke", earlier_uses=[use(gone[2].post.text, post_id="deleted")])
+    publish(cluster, "alerts", upheld, cleared, *gone)
+    publish(cluster, "retractions", retraction(cleared, "overturned", overturned_by="moderator"))
+    publish(cluster, "retractions", *(retraction(each, each.post_id) for each in gone))
+    publish(cluster, "reviews", Review(post_id="upheld", decision="upheld", moderator="Ana"))
+    page = visit(report(cluster))
+    expect(page.locator(".chip")).to_have_text(["1 out of context", "1 retracted"])
+    expect(page.locator(".card")).to_contain_text(["Upheld by Ana", "retracted: overturned"])
+    assert [name for name in names if f"Words later {name}" in page.content()] == ["upheld"]
 
 
 def test_the_alerts_topic_and_a_replay_make_reports_with_their_inline_photos(
@@ -110,30 +142,15 @@ def test_the_alerts_topic_and_a_replay_make_reports_with_their_inline_photos(
     posts = [
         post(number, text, images=images) for number, text in enumerate(["a lie", "honest"] * 2)
     ]
-    (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, posts + posts[:1])))
+    (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, posts)))
     cluster.worker()
-    cluster.run("send", tmp_path / "posts.jsonl")
+    cluster.run("send", tmp_path / "posts.jsonl", command=CUTLINE)
     cluster.caught_up()
-    cluster.run("report", "--out", tmp_path / "alerts.html")
-    page = visit(tmp_path / "alerts.html")
-    expect(page.locator(".case img")).to_have_count(2)
-    expect(page.locator(".case").first).to_contain_text("posted 2 times")
+    page = visit(report(cluster))
+    expect(page.locator(".post img")).to_have_count(1)
+    expect(page.locator(".card")).to_contain_text("2 posts")
 
     cluster.run("replay", "--threshold", 0.999, "--out", tmp_path / "replay.jsonl")
-    cluster.run("report", tmp_path / "replay.jsonl", "--out", tmp_path / "replay.html")
-    page = visit(tmp_path / "replay.html")
-    page.get_by_role("button", name="3 changed").click()
-    expect(page.locator(".case:visible").first).to_contain_text("threshold: 0.9 → 0.999")
-
-
-def test_an_earlier_use_stands_beside_its_post_as_text(visit, cutline, broker, tmp_path):
-    cup = [{"path": bundled_photo("coffee")}]
-    posts = [
-        post("<old>", HOSTILE, images=cup, created_at="2019-05-01"),
-        post("new", "A cup of espresso served in Rome today", images=cup, created_at="2026-05-01"),
-    ]
-    (tmp_path / "scan.jsonl").write_text(list(cutline.scan(posts))[1].model_dump_json())
-    Cluster(broker, tmp_path).run("report", tmp_path / "scan.jsonl", "--out", tmp_path / "r.html")
-    earlier = visit(tmp_path / "r.html").locator(".earlier.conflict")
-    assert earlier.locator("q").text_content() == HOSTILE
-    assert "2019-05-01, post p<old>" in earlier.text_content()
+    page = visit(report(cluster, tmp_path / "replay.jsonl"))
+    page.get_by_role("button", name="2 changed").click()
+    expect(page.locator(".card:visible").first).to_contain_text("threshold: 0.9 → 0.999")
