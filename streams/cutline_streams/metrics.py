@@ -42,11 +42,11 @@ QUEUE = _histogram(
 COMPUTE = _histogram(
     "compute_seconds", "How long a batch takes; for fetch and publish, a post.", _SECONDS, "stage"
 )
-LAG = _gauge(
-    "lag_posts", "The group's offsets yet to commit. Each worker reports all.", "partition"
-)
+LAG = _gauge("lag_posts", "The group's unfinished records. Each worker reports all.", "partition")
 EXPIRED = _gauge("expired_posts", "Offsets that retention removed before they were judged.")
 WAITING = _gauge("waiting_posts", "Work that waits for a failing dependency.", "dependency")
+POSTPONED = _gauge("postponed_posts", "Posts put aside until their photos' hosts are back.")
+RECREATED = _counter("recreated_topics", "Times that an input topic was deleted and made again.")
 GPU_MEMORY = _gauge("gpu_memory_bytes", "The GPU's memory. Zero on a CPU.", "state")
 READY = _gauge("ready", "1 while the models are warm.")
 
@@ -65,7 +65,7 @@ for _basis in get_args(Basis):
         REVIEWS.labels(_decision, _basis)
 for _cause in get_args(RetractionCause):
     RETRACTIONS.labels(_cause)
-for _dependency in ("kafka", "memory", "own_host", "photo_store", "schema_registry", "models"):
+for _dependency in "kafka memory own_host image_hosts photo_store schema_registry models".split():
     WAITING.labels(_dependency)
 
 

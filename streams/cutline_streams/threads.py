@@ -1,8 +1,8 @@
-"""Reads a blocking iterator from the event loop."""
+"""Calls blocking code from the event loop."""
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
@@ -39,3 +39,8 @@ async def from_thread(items: Iterator[Item], ahead: int = 16) -> AsyncIterator[I
     finally:
         closed = True
         room.release()
+
+
+async def on_daemon(call: Callable[[], Item]) -> Item:
+    """As `asyncio.to_thread`, but a call that waits on a dead broker cannot hold up the exit."""
+    return await anext(from_thread(call() for _ in range(1)))

@@ -12,7 +12,7 @@ from pathlib import Path
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from cutline_streams.kafka.group import committed
+from cutline_streams.kafka.group import backlog, committed
 from cutline_streams.kafka.reader import TopicReader
 from cutline_streams.kafka.settings import TopicSettings
 from cutline_streams.kafka.topics import ensure_topics
@@ -64,6 +64,12 @@ class Cluster:
         wanted = NewTopic(self.topic(name), self.partitions, config=config)
         self.admin.create_topics([wanted])[self.topic(name)].result()
 
+    def recreate(self, name):
+        topic = self.topic(name)
+        self.admin.delete_topics([topic])[topic].result()
+        eventually(lambda: topic not in self.admin.list_topics(timeout=30).topics)
+        self.create_all()
+
     def create_all(self):
         ensure_topics(self.settings, self.settings.topics)
 
@@ -94,10 +100,14 @@ class Cluster:
         where = self.topic("posts"), list(range(self.partitions))
         return sum(committed(self.settings, self.settings.group, *where).values())
 
+    def lag(self):
+        """With the posts that wait for a host, which the committed offsets may have passed."""
+        return sum(backlog(self.settings).lag.values())
+
     def caught_up(self, seconds=60):
         def done():
             assert any(process.poll() is None for process in self.processes), "no worker runs"
-            return self.committed() == self.count("posts")
+            return self.committed() == self.count("posts") and not self.lag()
 
         eventually(done, seconds)
 

@@ -83,7 +83,7 @@ class Response:
         size = 0
         self._allow(self._raw.content_length or 0)
         with _translated(self._seconds):
-            async for chunk in self._raw.content.iter_chunked(1 << 18):
+            async for chunk in self._raw.content.iter_chunked(1 << 16):
                 size += len(chunk)
                 self._allow(size)
                 yield chunk

@@ -25,7 +25,9 @@ class FetchSettings(StoreSettings):
     max_image_bytes: PositiveInt = Field(50 * MEGABYTE, description="The largest photo file.")
     max_album_bytes: PositiveInt = Field(200 * MEGABYTE, description="All photos of one post.")
     fetch_timeout: PositiveFloat = Field(20, description="Seconds for one try at one photo.")
-    fetch_deadline: PositiveFloat = Field(
-        60, description="Seconds for which a stranger's failing host is tried again."
+    fetch_deadline: PositiveFloat | None = Field(
+        None,
+        description="Seconds for which a failing photo is tried again. Default: in a worker, 10 "
+        "minutes, or 6 hours if its whole host is down; elsewhere 1 and 5 minutes.",
     )
     fetches_per_host: PositiveInt = Field(32, description="Downloads at once from one host.")

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Wait:
-    """The fetcher fills it in when a photo cannot be had yet. Times are from `monotonic`."""
+    """A post's wait for one of its photos. Times are from `monotonic`."""
 
     since: float = field(default_factory=monotonic)
     due: float = 0
@@ -16,7 +16,15 @@ class Wait:
     host: str = ""
     failure: str | None = None
     """Why that photo's latest request failed. None if it has had no request."""
+    strikes: int = 0
+    """How many of its requests failed although the host had served others since the last."""
+    served: int = 0
+    """The host's count of answers at its latest failure."""
 
 
 class Postponed(Exception):
-    """A photo cannot be had yet. The caller tries the post again later, with the same `Wait`."""
+    """A photo cannot be had yet. The caller tries the post again later, with this `wait`."""
+
+    def __init__(self, wait: Wait) -> None:
+        super().__init__(wait)
+        self.wait = wait

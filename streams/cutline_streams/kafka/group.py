@@ -1,6 +1,7 @@
 """A consumer group's offsets, seen from outside the group."""
 
 import asyncio
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -12,10 +13,11 @@ from confluent_kafka import Consumer, KafkaException, TopicPartition
 from cutline_models.errors import SetupError
 from cutline_schemas.times import parse_time
 from cutline_streams import metrics
+from cutline_streams.kafka.checkpoint import Checkpoint
 from cutline_streams.kafka.client import client_config
 from cutline_streams.kafka.reader import Offsets, TopicReader
 from cutline_streams.kafka.settings import KafkaSettings
-from cutline_streams.threads import from_thread
+from cutline_streams.threads import on_daemon
 
 log = structlog.get_logger()
 
@@ -30,18 +32,32 @@ class Backlog:
 
 
 def committed(settings: KafkaSettings, group: str, topic: str, partitions: list[int]) -> Offsets:
-    """Only the partitions that have a commit. A coordinator that is moving is waited for."""
+    """Only the partitions that have a commit."""
+    return {p: each.offset for p, each in checkpoints(settings, group, topic, partitions).items()}
+
+
+def checkpoints(
+    settings: KafkaSettings, group: str, topic: str, partitions: list[int]
+) -> dict[int, Checkpoint]:
+    """The commits with their notes. A coordinator that is moving is waited for."""
     asked = [TopicPartition(topic, partition) for partition in partitions]
     deadline = monotonic() + 3 * settings.connect_timeout
     with _client(settings, group) as client:
         while True:
             try:
                 found = client.committed(asked, settings.connect_timeout)
-                return {at.partition: at.offset for at in found if at.offset >= 0}
+                return {at.partition: _checkpoint(at) for at in found if at.offset >= 0}
             except KafkaException as error:
                 if monotonic() > deadline or "AUTHORIZATION" in error.args[0].name():
                     raise
                 sleep(0.2)
+
+
+def _checkpoint(at: TopicPartition) -> Checkpoint:
+    try:
+        return Checkpoint.read(at.offset, at.metadata)
+    except UnicodeDecodeError:  # Another program's note.
+        return Checkpoint.read(at.offset, None)
 
 
 def commit(settings: KafkaSettings, group: str, topic: str, offsets: Offsets) -> None:
@@ -53,12 +69,15 @@ def commit(settings: KafkaSettings, group: str, topic: str, offsets: Offsets) ->
 
 def backlog(settings: KafkaSettings) -> Backlog:
     with TopicReader(settings, settings.posts_topic) as posts:
-        done = committed(settings, settings.group, posts.topic, posts.partitions)
+        found = checkpoints(settings, settings.group, posts.topic, posts.partitions)
+        done = {p: each for p, each in found.items() if not each.is_stale(posts.topic_id)}
         oldest, end = posts.bounds()
-    return Backlog(
-        {p: max(0, end[p] - max(done.get(p, 0), oldest[p])) for p in end},
-        sum(max(0, oldest[p] - offset) for p, offset in done.items()),
-    )
+    lag, expired = {p: end[p] - oldest[p] for p in end}, 0
+    for p, each in done.items():
+        gone = bisect_left(each.waiting, oldest[p])
+        lag[p] = max(0, end[p] - max(each.end, oldest[p])) + len(each.waiting) - gone
+        expired += max(0, oldest[p] - each.end) + gone
+    return Backlog(lag, expired)
 
 
 async def watch_backlog(settings: KafkaSettings) -> None:
@@ -66,8 +85,7 @@ async def watch_backlog(settings: KafkaSettings) -> None:
     expired = None
     while True:
         try:
-            # On a daemon thread, so that a broker that is down cannot hold up the exit.
-            found = await anext(from_thread(map(backlog, [settings])))
+            found = await on_daemon(lambda: backlog(settings))
         except SetupError as error:
             log.warning("the backlog is unknown", why=str(error))
             metrics.WAITING.labels("kafka").set(1)
@@ -90,10 +108,12 @@ def place_new_group(settings: KafkaSettings, start: str) -> None:
         where = settings, settings.group, posts.topic
         if start == "earliest" or committed(*where, posts.partitions):
             return
-        _, end = posts.bounds()
+        oldest, end = posts.bounds()
+        first = end if start == "latest" else posts.at(parse_time(start), end)
         try:
-            commit(*where, end if start == "latest" else posts.at(parse_time(start), end))
-            log.info("a new group skips the posts before its start", start=start)
+            commit(*where, first)
+            skipped = sum(first.values()) - sum(oldest.values())
+            log.warning("a new group skips the posts before its start", start=start, posts=skipped)
         except SetupError:
             if not committed(*where, posts.partitions):  # Another worker may have been first.
                 raise

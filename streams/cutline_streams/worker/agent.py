@@ -4,20 +4,21 @@ import asyncio
 import tempfile
 from collections import Counter
 from collections.abc import AsyncIterable, Awaitable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 from pathlib import Path
 from time import monotonic
-from typing import Any, cast
+from typing import Any
 
 import faust
 import structlog
 from faust.app import BootStrategy
-from faust.types import TP, Message
+from faust.types import TP
 
 from cutline_models.errors import SetupError
 from cutline_schemas.verdict import Source
 from cutline_streams import metrics
 from cutline_streams.audit.pipelines import record_pipeline
+from cutline_streams.fetch.wait import Postponed, Wait
 from cutline_streams.formats.inputs import Input
 from cutline_streams.kafka.client import TopicIds
 from cutline_streams.kafka.group import place_new_group, watch_backlog
@@ -25,12 +26,12 @@ from cutline_streams.kafka.publisher import Publisher
 from cutline_streams.kafka.topics import ensure_topics
 from cutline_streams.pipeline.runner import Runner
 from cutline_streams.sources.archive import load_archive
-from cutline_streams.worker.consumer import Consumer, Transport
+from cutline_streams.worker.consumer import Assignment, Consumer, Transport
 from cutline_streams.worker.delivery import Delivery
 from cutline_streams.worker.handler import Handler
 from cutline_streams.worker.health import serving
+from cutline_streams.worker.rereading import events_of
 from cutline_streams.worker.settings import WorkerSettings
-from cutline_streams.worker.window import Window
 
 log = structlog.get_logger()
 
@@ -69,8 +70,6 @@ class Worker:
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(serving(settings.listen, self._stuck, self._unready))
             await asyncio.to_thread(ensure_topics, settings, settings.topics)
-            ids = TopicIds(settings)
-            self._topic_ids = {name: ids.of(name) for name in settings.topics}
             await asyncio.to_thread(place_new_group, settings, settings.start)
             stack.callback(asyncio.create_task(watch_backlog(settings)).cancel)
             publisher = stack.enter_context(Publisher(settings, None))
@@ -99,20 +98,42 @@ class Worker:
         await asyncio.wait(tasks)
         return not tasks[0].cancelled() and bool(tasks[0].result())
 
-    async def _handle(self, message: Message, window: Window[TP]) -> None:
+    def _start(self, held: Assignment, tp: TP, event: Input, tombstone: bytes | None) -> None:
+        task = self._runner.load.start(self._handle(held, tp, event, tombstone), len(event.value))
+        held.tasks.add(task)
+        task.add_done_callback(held.tasks.discard)
+        task.add_done_callback(self._stop_on_error)
+
+    async def _handle(
+        self, held: Assignment, tp: TP, event: Input, tombstone: bytes | None
+    ) -> None:
         """The order that loses nothing: judge, have every output confirmed, then allow a commit."""
-        event = Input(
-            message.value or b"",
-            Source(topic=message.topic, partition=message.partition, offset=message.offset),
-            time_ms=round(1000 * (message.timestamp or 0)),
-            topic_id=self._topic_ids.get(message.topic),
-            headers=cast(Any, message.headers or ()),
-        )
-        tombstone = (message.key or b"") if message.value is None else None
-        kind = await self._handler.handle(event, tombstone)
-        window.finish(message.tp, message.offset)
-        self.counts[kind] += 1
-        metrics.EVENTS.labels(kind).inc()
+        assert event.source
+        try:
+            kind = await self._handler.handle(event, tombstone)
+        except Postponed as error:
+            held.waiting.add(tp, event.source.offset, error.wait, event)
+        else:
+            held.waiting.finish(tp, event.source.offset)
+            self.counts[kind] += 1
+            metrics.EVENTS.labels(kind).inc()
+        held.window.finish(tp, event.source.offset)
+
+    async def _try_again(self, consumer: Consumer) -> None:
+        """Give each post that was put aside another try when its time has come."""
+        while not consumer.draining:
+            held, started = consumer.held, monotonic()
+            metrics.POSTPONED.set(len(held.waiting))
+            metrics.WAITING.labels("image_hosts").set(held.waiting.is_full)
+            due = held.waiting.take_due(self._runner.fetcher.hosts)
+            pause = max(0.05 if due else 0.25, 20 * (monotonic() - started))
+            async with aclosing(events_of(due, held, self._settings)) as events:
+                async for tp, event in events:
+                    await self._runner.load.room_for_post()
+                    if consumer.draining or held is not consumer.held:
+                        break
+                    self._start(held, tp, event, None)
+            await asyncio.sleep(pause)
 
     def _partitions(self) -> set[int]:
         """Those of the posts topic that are this worker's now."""
@@ -141,12 +162,18 @@ class Worker:
         events: AsyncIterable[faust.EventT[Any]] = stream.events()
         async for event in events:
             message = event.message
-            if self._consumer and (held := self._consumer.take(message)):
-                work = self._handle(message, held.window)
-                task = self._runner.load.start(work, len(message.value or b""))
-                held.tasks.add(task)
-                task.add_done_callback(held.tasks.discard)
-                task.add_done_callback(self._stop_on_error)
+            if self._consumer and (record := self._consumer.take(message)):
+                held = self._consumer.held
+                given = Input(
+                    record.value or b"",
+                    Source(topic=record.topic, partition=record.partition, offset=record.offset),
+                    time_ms=record.timestamp or 0,
+                    headers=record.headers or (),
+                    topic_id=(held.topic_ids or {}).get(record.topic),
+                    wait=Wait(),
+                )
+                tombstone = (record.key or b"") if record.value is None else None
+                self._start(held, message.tp, given, tombstone)
 
     def _stop_on_error(self, task: asyncio.Future[None]) -> None:
         """An error here is ours. The post stays uncommitted, for the next worker."""
@@ -158,8 +185,11 @@ class Worker:
         assert isinstance(app.consumer, Consumer)
         consumer = self._consumer = app.consumer
         consumer.load, consumer.settings = self._runner.load, self._settings
-        running = asyncio.create_task(self._serve(app))
-        running.add_done_callback(self._stop_on_error)
+        consumer.ids = await asyncio.to_thread(TopicIds, self._settings)
+        running = [asyncio.create_task(self._serve(app))]
+        running.append(asyncio.create_task(self._try_again(consumer)))
+        for each in running:
+            each.add_done_callback(self._stop_on_error)
         try:
             await self._stopping.wait()
             consumer.draining = True
@@ -168,8 +198,7 @@ class Worker:
                 await asyncio.wait(consumer.held.tasks, timeout=self._settings.drain_timeout)
             await consumer.force_commit()
         finally:
-            running.cancel()
-            for task in consumer.held.tasks:
+            for task in [*running, *consumer.held.tasks]:
                 task.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(app.stop(), 10)

@@ -3,10 +3,11 @@
 Faust acks records that it skips in a rebalance, commits past acks that come out of order, drops
 records fetched as the flow stops, and reads aborted transactions. Here its acks count for nothing.
 Every fetched record enters a `Window` before Faust sees it, and only that window is committed.
+Each commit names its topic's id, so that no offset carries over to a topic that was made again.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from time import monotonic
@@ -14,19 +15,28 @@ from typing import Any
 
 import aiokafka
 import structlog
-from aiokafka.errors import KafkaError
+from aiokafka.consumer.fetcher import OffsetResetStrategy
+from aiokafka.errors import KafkaError, OffsetMetadataTooLargeError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 
+from cutline_models.errors import Unavailable
+from cutline_streams import metrics
+from cutline_streams.kafka.checkpoint import MAX_NOTE, Checkpoint
+from cutline_streams.kafka.client import TopicIds
 from cutline_streams.kafka.settings import KafkaSettings
 from cutline_streams.pipeline.load import Load
+from cutline_streams.threads import on_daemon
 from cutline_streams.worker.security import aiokafka_security
+from cutline_streams.worker.waiting import Waiting
 from cutline_streams.worker.window import Window
 
 log = structlog.get_logger()
 
 MAX_WINDOW = 200_000
 """Records, nearly all of them finished, that may queue behind a slow one."""
+ID_INTERVAL = 1
+"""Seconds between the checks that the topics are still the same ones."""
 
 
 @dataclass
@@ -34,7 +44,10 @@ class Assignment:
     """What a worker holds between two rebalances. A rebalance drops it whole."""
 
     window: Window[TP] = field(default_factory=Window)
-    committed: dict[TP, int] = field(default_factory=dict)
+    waiting: Waiting = field(default_factory=Waiting)
+    topic_ids: dict[str, str | None] | None = None
+    """None until the consumer has been placed at its checkpoints."""
+    committed: dict[TP, tuple[int, str]] = field(default_factory=dict)
     offered: dict[tuple[TP, int], Any] = field(default_factory=dict)
     """Records on their way to the agent."""
     tasks: set[asyncio.Future[None]] = field(default_factory=set)
@@ -42,6 +55,7 @@ class Assignment:
 
 class ConsumerThread(driver.AIOKafkaConsumerThread):
     rebalances = 0
+    max_note = MAX_NOTE
     consumer: "Consumer"
 
     def _create_worker_consumer(self, transport: driver.Transport) -> aiokafka.AIOKafkaConsumer:
@@ -76,13 +90,37 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         positions = {tp: state.position for tp, state in states.items() if state.has_valid_position}
         return records, positions, self.rebalances
 
-    async def _commit(self, offsets: Mapping[TP, int]) -> bool:
+    async def place(self, topic_ids: Mapping[str, str | None]) -> dict[TP, Checkpoint] | None:
+        """Seek each partition to its checkpoint's end. None if the assignment is not settled."""
+        consumer, rebalances = self._ensure_consumer(), self.rebalances
+        assigned = consumer.assignment()
+        try:
+            asking = consumer._coordinator.fetch_committed_offsets(assigned)
+            commits = await asyncio.wait_for(asking, 5)
+        except TimeoutError:
+            return None
+        unsettled = consumer._subscription.reassignment_in_progress or rebalances != self.rebalances
+        if unsettled or assigned != consumer.assignment():
+            return None
+        if any(tp.topic not in topic_ids for tp in assigned):
+            return None
+        found = {TP(*tp): Checkpoint.read(*at) for tp, at in commits.items() if at.offset >= 0}
+        for tp in assigned:
+            if tp in found and not found[tp].is_stale(topic_ids[tp.topic]):
+                consumer.seek(tp, found[tp].end)
+            else:
+                consumer._fetcher.request_offset_reset([tp], OffsetResetStrategy.EARLIEST)
+        return found
+
+    async def _commit(self, offsets: Mapping[TP, Any]) -> bool:
         """A commit that fails is made again at the next interval. Faust would stop the worker."""
         try:
             await self._ensure_consumer().commit(
                 {driver.ensure_aiokafka_TP(tp): offset for tp, offset in offsets.items()}
             )
         except KafkaError as error:
+            if isinstance(error, OffsetMetadataTooLargeError):
+                self.max_note //= 2
             log.warning("commit failed", why=type(error).__name__)
             return False
         return True
@@ -91,6 +129,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 class Consumer(driver.Consumer):
     load: Load
     settings: KafkaSettings
+    ids: TopicIds
     _thread: ConsumerThread
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -99,13 +138,16 @@ class Consumer(driver.Consumer):
         self.draining = False
         self.idle_since: float | None = None
         """When Faust last finished a poll. None during one, which may wait long for the brokers."""
+        self._ids: dict[str, str | None] = {}
+        """The topics' ids, as the brokers last gave them."""
+        self._ids_at = 0.0
 
-    def take(self, message: Message) -> Assignment | None:
+    def take(self, message: Message) -> Any:
         """The agent's claim on a record. None if it is a repeat, or from before a rebalance."""
-        if self.draining or self.held.offered.pop((message.tp, message.offset), None) is None:
+        if self.draining:
             return None
         self.load.add()
-        return self.held
+        return self.held.offered.pop((message.tp, message.offset), None)
 
     async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Message]]:  # noqa: ASYNC109
         self.idle_since = monotonic()
@@ -119,25 +161,86 @@ class Consumer(driver.Consumer):
         if self.draining or not (self.flow_active and partitions):
             await asyncio.sleep(0.1)
             return
-        if len(self.held.window) >= MAX_WINDOW:
-            await asyncio.sleep(0.1)
-        elif ready():
-            self.idle_since = None
-            fetched: Any = await self._getmany(set(partitions), timeout)
-            self.idle_since = monotonic()
-            records, positions, rebalances = fetched
-            if rebalances == self._thread.rebalances:
-                for partition, record in self.scheduler.iterate(records):
-                    tp = TP(*partition)
-                    self.held.window.open(tp, record.offset)
-                    self.held.offered[tp, record.offset] = record
-                for tp, position in positions.items():
-                    self.held.window.pass_over(tp, position)
+        self.idle_since = None
+        if self.held.topic_ids is None and not await self._place(partitions):
+            current = False
+        else:
+            if len(self.held.window) >= MAX_WINDOW or self.held.waiting.is_full:
+                await asyncio.sleep(0.1)
+            elif ready():
+                await self._fetch(partitions, timeout)
+            current = await self._topics_are_the_same()
+        self.idle_since = monotonic()
+        if not current:
+            await asyncio.sleep(0.2)
+            return
         # Whatever Faust dropped on the way to the agent is offered again.
         for (tp, _), record in list(self.held.offered.items()):
             self._read_offset.clear()
             if self.flow_active:
                 yield tp, self._to_message(tp, record)
+
+    async def _fetch(self, partitions: set[TP], seconds: float) -> None:
+        held = self.held
+        fetched: Any = await self._getmany(set(partitions), seconds)
+        records, positions, rebalances = fetched
+        if rebalances == self._thread.rebalances and held is self.held:
+            for partition, record in self.scheduler.iterate(records):
+                tp = TP(*partition)
+                held.window.open(tp, record.offset)
+                held.offered[tp, record.offset] = record
+            for tp, position in positions.items():
+                held.window.pass_over(tp, position)
+
+    async def _place(self, partitions: set[TP]) -> bool:
+        """Begin an assignment where the last one left off, its waiting posts included."""
+        held, topics = self.held, {tp.topic for tp in partitions}
+        if not await self._ask_ids(topics):
+            return False
+        ids = {topic: self._ids[topic] for topic in topics}
+        found = await self._thread.call_thread(self._thread.place, ids)
+        if found is None or held is not self.held:
+            return False
+        for tp, checkpoint in found.items():
+            if checkpoint.is_stale(ids[tp.topic]):
+                log.warning("a commit is from an earlier topic of this name", **tp._asdict())
+            else:
+                held.waiting.resume(tp, checkpoint)
+                held.window.pass_over(tp, checkpoint.end)
+        held.topic_ids = ids
+        return True
+
+    async def _topics_are_the_same(self) -> bool:
+        """If one is not, the assignment begins again, once the posts in hand are finished."""
+        held = self.held
+        if held.topic_ids is None:
+            return False
+        if monotonic() - self._ids_at > ID_INTERVAL and not await self._ask_ids(held.topic_ids):
+            return False
+        if all(known in (None, self._ids[topic]) for topic, known in held.topic_ids.items()):
+            return True
+        if not held.tasks:
+            await self.force_commit()
+            if held is self.held and not held.tasks:
+                log.warning("starting again from the commits", waiting_posts=len(held.waiting))
+                self.held = Assignment()
+        return False
+
+    async def _ask_ids(self, topics: Collection[str]) -> bool:
+        asked_at = monotonic()
+        try:
+            ids = await on_daemon(lambda: {topic: self.ids.of(topic) for topic in topics})
+        except Unavailable as error:
+            log.error("a dependency is failing, work is paused", dependency="kafka", why=str(error))
+            await asyncio.sleep(1)
+            return False
+        for topic, topic_id in ids.items():
+            if topic_id and self._ids.get(topic) not in (None, topic_id):
+                log.error("a topic was made again, and is read from its start", topic=topic)
+                metrics.RECREATED.inc()
+            self._ids[topic] = topic_id or self._ids.get(topic)
+        self._ids_at = asked_at
+        return True
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         self.stop_flow()
@@ -157,7 +260,12 @@ class Consumer(driver.Consumer):
 
     async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
         held = self.held
-        due = dict(held.window.positions.items() - held.committed.items())
+        ids, max_note = held.topic_ids or {}, self._thread.max_note
+        commits = {
+            tp: held.waiting.checkpoint(tp, end, ids.get(tp.topic)).commit(max_note)
+            for tp, end in held.window.positions.items()
+        }
+        due: dict[TP, Any] = dict(commits.items() - held.committed.items())
         done = False
         if due:
             with suppress(TimeoutError):
@@ -171,7 +279,7 @@ class Consumer(driver.Consumer):
         return True
 
     async def perform_seek(self) -> None:
-        """aiokafka starts each assignment at its committed offsets, and nothing is dropped."""
+        """`_place` does this, before an assignment's first fetch."""
 
     def on_buffer_full(self, tp: TP) -> None:
         """`getmany` holds back instead."""
