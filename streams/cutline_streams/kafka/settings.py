@@ -1,5 +1,6 @@
 """The settings for reaching Kafka, and its topics."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -16,6 +17,7 @@ from cutline_streams.fields import CommaSeparated
 from cutline_streams.formats.settings import FormatSettings, RegistrySettings
 
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"]
 
 
 class SecuritySettings(BaseModel):
@@ -27,9 +29,7 @@ class SecuritySettings(BaseModel):
     )
     tls_cert: FilePath | None = Field(None, description="The client's certificate, for mutual TLS.")
     tls_key: FilePath | None = Field(None, description="Its key.")
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] | None = (
-        Field(None, description="How to log in to the brokers.")
-    )
+    sasl_mechanism: Mechanism | None = Field(None, description="How to log in to the brokers.")
     sasl_username: str | None = Field(None, description="For OAUTHBEARER: the client's id.")
     sasl_password: SecretStr | None = Field(
         None, description="For OAUTHBEARER: the client's secret. Give it as a variable."
@@ -38,14 +38,29 @@ class SecuritySettings(BaseModel):
         None, pattern="^https?://", description="Where client credentials get a token."
     )
     oauth_scope: str | None = Field(None, description="The scope to ask for.")
+    oauth_extensions: CommaSeparated = Field(
+        [],
+        description="SASL extensions, as NAME=VALUE with commas between. Confluent Cloud wants "
+        "logicalCluster and identityPoolId.",
+    )
+    aws_region: str | None = Field(
+        None, pattern="^[a-z0-9-]+$", description="For AWS_MSK_IAM: the cluster's region."
+    )
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         login = [self.sasl_mechanism, self.sasl_username, self.sasl_password]
-        if any(login) and not all(login):
+        if self.sasl_mechanism == "AWS_MSK_IAM":
+            if not self.aws_region or any(login[1:]):
+                raise ValueError("AWS_MSK_IAM takes --aws-region, and no username or password")
+        elif any(login) and not all(login):
             raise ValueError("--sasl-mechanism, --sasl-username and --sasl-password go together")
         if (self.sasl_mechanism == "OAUTHBEARER") != bool(self.oauth_token_url):
             raise ValueError("--sasl-mechanism OAUTHBEARER and --oauth-token-url go together")
+        if self.oauth_extensions and not self.oauth_token_url:
+            raise ValueError("--oauth-extensions needs --sasl-mechanism OAUTHBEARER")
+        if not all(re.fullmatch("[A-Za-z]+=[ -~]+", each) for each in self.oauth_extensions):
+            raise ValueError("--oauth-extensions takes NAME=VALUE, and a NAME has letters only")
         if bool(self.tls_cert) != bool(self.tls_key):
             raise ValueError("--tls-cert and --tls-key go together")
         if self.tls is False and (self.tls_ca or self.tls_cert):

@@ -13,6 +13,8 @@ from cutline_streams.kafka.settings import KafkaSettings, TopicSettings
 log = structlog.get_logger()
 
 DAY_MS = 86_400_000
+_SERVICE_CAPS = (20 << 20, 8 << 20, 2 << 20)
+_BY_POLICY = (KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG, KafkaError.INVALID_REQUEST)
 
 
 def record_limit(settings: TopicSettings) -> int:
@@ -24,20 +26,30 @@ def ensure_topics(settings: TopicSettings, names: list[str]) -> None:
     missing = sorted(set(names) - set(existing_topics(settings)))
     if not missing:
         return
-    admin = AdminClient(client_config(settings))
-    wanted = [_new_topic(settings, name) for name in missing]
-    for name, created in admin.create_topics(wanted, request_timeout=30).items():
-        try:
-            created.result()
-            log.info("created topic", topic=name)
-        except KafkaException as error:
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                why = error.args[0].str()
-                raise SetupError(f"Topic {name} is missing and was not created: {why}") from None
+    admin, wanted = AdminClient(client_config(settings)), record_limit(settings)
+    # A hosted service refuses a topic whose records may be larger than its own cap.
+    for limit in (wanted, *(cap for cap in _SERVICE_CAPS if cap < wanted), None):
+        asked = [_new_topic(settings, name, limit) for name in missing]
+        refusals = {}
+        for name, created in admin.create_topics(asked, request_timeout=30).items():
+            try:
+                created.result()
+                log.info("created topic", topic=name, max_message_bytes=limit)
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                    refusals[name] = error.args[0]
+        if not (missing := list(refusals)):
+            if limit != wanted:
+                log.warning("the brokers cap a record's size, so send large photos by URL")
+            return
+        if any(refusal.code() not in _BY_POLICY for refusal in refusals.values()):
+            break
+    name, refusal = next(iter(refusals.items()))
+    raise SetupError(f"Topic {name} is missing and was not created: {refusal.str()}")
 
 
-def _new_topic(settings: TopicSettings, name: str) -> NewTopic:
-    config = {"max.message.bytes": str(record_limit(settings)), "cleanup.policy": "delete"}
+def _new_topic(settings: TopicSettings, name: str, limit: int | None) -> NewTopic:
+    config = {"cleanup.policy": "delete"} | ({"max.message.bytes": str(limit)} if limit else {})
     partitions = settings.partitions
     if name in (settings.pipelines_topic, settings.progress_topic):
         partitions, config["cleanup.policy"] = 1, "compact"

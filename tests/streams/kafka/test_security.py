@@ -1,5 +1,6 @@
 """TLS, SASL and ACLs on a real broker of its own."""
 
+import asyncio
 import base64
 import json
 import threading
@@ -11,6 +12,9 @@ import trustme
 from confluent_kafka.admin import AclBinding
 from cryptography.hazmat.primitives import serialization
 
+from cutline_streams.kafka.security import librdkafka_security
+from cutline_streams.kafka.settings import SecuritySettings
+from cutline_streams.worker.security import aiokafka_security
 from tests.support.broker import Broker, free_port
 from tests.support.cluster import Cluster, post
 
@@ -118,6 +122,7 @@ def login(secured, files, token_url):
             chosen |= {"tls_cert": files / "client.pem", "tls_key": files / "client.key"}
         if mechanism == "OAUTHBEARER":
             chosen["oauth_token_url"] = token_url
+            chosen["oauth_extensions"] = "logicalCluster=lkc-1,identityPoolId=pool-2"
         return {f"CUTLINE_{name.upper()}": str(value) for name, value in (chosen | changes).items()}
 
     return variables
@@ -175,3 +180,30 @@ def test_doctor_names_a_permission_that_is_missing(cluster, login):
     result = cluster.run("doctor", **login("PLAIN"))
     assert result.returncode == 1
     assert f"{cluster.topic('alerts')} does not allow this client to WRITE" in result.stdout
+
+
+def test_both_clients_send_the_sasl_extensions(token_url):
+    settings = SecuritySettings(
+        sasl_mechanism="OAUTHBEARER",
+        sasl_username="ana",
+        sasl_password="hunter2",
+        oauth_token_url=token_url,
+        oauth_extensions="logicalCluster=lkc-1, identityPoolId=pool=2",
+    )
+    wanted = {"logicalCluster": "lkc-1", "identityPoolId": "pool=2"}
+    assert librdkafka_security(settings)["oauth_cb"](None)[3] == wanted
+    assert aiokafka_security(settings)["sasl_oauth_token_provider"].extensions() == wanted
+
+
+def test_both_clients_log_in_to_msk_with_a_request_signed_for_its_region(monkeypatch):
+    variables = {"ACCESS_KEY_ID": "ana", "SECRET_ACCESS_KEY": "b", "EC2_METADATA_DISABLED": "true"}
+    for name, value in variables.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    settings = SecuritySettings(sasl_mechanism="AWS_MSK_IAM", aws_region="eu-west-1")
+    ours, theirs = librdkafka_security(settings), aiokafka_security(settings)
+    token, expiry, *_ = ours["oauth_cb"](None)
+    assert ours["sasl.mechanism"] == theirs["sasl_mechanism"] == "OAUTHBEARER"
+    assert ours["security.protocol"] == theirs["security_protocol"] == "SASL_SSL"
+    assert asyncio.run(theirs["sasl_oauth_token_provider"].token()) == token
+    assert b"eu-west-1%2Fkafka-cluster" in base64.urlsafe_b64decode(token + "==")
+    assert 0 < expiry - time.time() <= 900
