@@ -13,14 +13,18 @@ from pydantic import BaseModel, ValidationError
 
 from cutline_models.errors import BadInput
 from cutline_schemas.dead_letter import Cause, DeadLetter
-from cutline_schemas.post import Post, encodable
+from cutline_schemas.post import MAX_IMAGES, Post, encodable
 from cutline_schemas.verdict import Source
 from cutline_streams.fetch.wait import Wait
 from cutline_streams.formats.direct_messages import may_be_direct
 
 Event = TypeVar("Event", bound=BaseModel)
 
+ID_HEADER = "__value_schema_id"
+"""Newer producers put a schema's id in this header, and not before the value."""
 _YEAR_2000_MS = 946_684_800_000
+_ROUNDED = re.compile(r"(?i)\s*-?(?:\d+[.,]\d+e\+?\d+|\de\+\d+|\d{16,}[.,]0+)\s*")
+_TRIMMED = ("lang", "created_at", "public", "url", "path")
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,11 @@ class Input:
         try:
             fields = json.loads(self.value, strict=False)
         except (ValueError, RecursionError) as error:
-            raise BadInput("invalid_json", f"the post is not JSON in UTF-8: {error}") from None
+            framed = ID_HEADER in dict(self.headers)
+            hint = "; it has a Schema Registry header, so set --schema-registry" * framed
+            raise BadInput(
+                "invalid_json", f"the post is not JSON in UTF-8: {error}{hint}"
+            ) from None
         if not isinstance(fields, dict):
             raise BadInput("invalid_post", "the post is not a JSON object")
         return fields
@@ -92,7 +100,29 @@ def record_time_ms(stamp: int | None) -> int:
 
 
 def read_post(fields: dict[str, Any]) -> Post:
-    return validated(Post, fields, "invalid_post", "id")
+    for name in ("id", "author_id"):
+        if _ROUNDED.fullmatch(given := str(fields.get(name))[:100]):
+            problem = f"a spreadsheet or a program rounded the {name} to {given}; keep it as text"
+            raise BadInput("invalid_post", problem, fields.get("id"))
+    if "id" not in fields:
+        for name in ("posts", "data", "items", "results", "records", "rows"):
+            if isinstance(fields.get(name), list):
+                problem = f"id: Field required. If the posts are under '{name}', give that list"
+                raise BadInput("invalid_post", problem)
+    return validated(Post, _trimmed(fields), "invalid_post", "id")
+
+
+def _trimmed(fields: Any) -> Any:
+    """Without the spaces that were typed around a value. Those in an id or a text are kept."""
+    if not isinstance(fields, dict):
+        return fields
+    loose = {n: fields[n].strip() for n in _TRIMMED if isinstance(fields.get(n), str)}
+    if isinstance(images := fields.get("images"), list) and len(images) <= MAX_IMAGES:
+        loose["images"] = [
+            _trimmed({**each, "images": None}) if isinstance(each, dict) else each
+            for each in images
+        ]
+    return fields | loose
 
 
 def validated(model: type[Event], fields: dict[str, Any], cause: Cause, id_field: str) -> Event:

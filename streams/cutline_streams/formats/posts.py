@@ -9,7 +9,7 @@ from cutline_schemas.review import Review
 from cutline_streams.backoff import patiently
 from cutline_streams.formats.inputs import Input, read_post, validated
 from cutline_streams.formats.platforms import NotAPost, converter
-from cutline_streams.formats.schema_registry import Framing, is_framed
+from cutline_streams.formats.schema_registry import Framing, header_frame, is_framed
 from cutline_streams.formats.settings import FormatSettings
 
 
@@ -21,8 +21,9 @@ class PostFormat:
 
     async def _decoded(self, event: Input) -> dict[str, Any]:
         limit = self._settings.max_post_bytes
-        if is_framed(event.value) and event.source and len(event.value) <= limit:
-            framed = event.value, event.source.topic
+        frame = header_frame(event.headers) if self._settings.schema_registry else b""
+        if (frame or is_framed(event.value)) and event.source and len(event.value) <= limit:
+            framed = frame + event.value, event.source.topic
             return await patiently(
                 "schema_registry", lambda: asyncio.to_thread(self._framing.decode, *framed)
             )
