@@ -16,6 +16,7 @@ from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.post import Post
 from cutline_schemas.verdict import Verdict
+from cutline_streams.fetch.fetcher import resolve
 from cutline_streams.formats.files import image_field, read_posts
 from cutline_streams.formats.inputs import Input, read_post
 from cutline_streams.pipeline.runner import Runner
@@ -70,16 +71,26 @@ class Cutline:
         return self._wait(self._runner.verdict(post, Input(b"", folder=Path()), remember=False))
 
     def scan(
-        self, posts: str | os.PathLike[str] | Iterable[Post | Mapping[str, Any]]
+        self,
+        posts: str | os.PathLike[str] | Iterable[Post | Mapping[str, Any]],
+        *,
+        folder: str | os.PathLike[str] | None = None,
     ) -> Iterator[Verdict | DeadLetter]:
         """One outcome for each post, in order, from a file of posts or from an iterable.
 
-        The posts are taken to be the caller's own: a `path` in one is read from the disk.
+        A post from an iterable may be a stranger's, so a photo's `path` in one is read only if it
+        lies inside `folder`. The paths in a file are relative to the file.
         """
-        events = (
-            read_posts(Path(posts)) if isinstance(posts, str | os.PathLike) else map(_event, posts)
-        )
-        outcomes = self._runner.load.in_order(events, self._runner.judge)
+        judge = self._runner.judge
+        if isinstance(posts, str | os.PathLike):
+            if folder is not None:
+                raise SetupError("`folder` is for an iterable: a file's paths are relative to it")
+            events = read_posts(Path(posts))
+        else:
+            root = None if folder is None else Path(os.path.abspath(folder))  # noqa: PTH100
+            events = (_event(post, root) for post in posts)
+            judge = self._confined if root else judge
+        outcomes = self._runner.load.in_order(events, judge)
         try:
             while outcome := self._wait(anext(outcomes, None)):
                 if isinstance(outcome, Verdict | DeadLetter):
@@ -102,6 +113,20 @@ class Cutline:
             self._thread.join()
             self._loop.close()
 
+    async def _confined(self, event: Input) -> Any:
+        """Judge a post, unless one of its paths leads out of the event's folder."""
+        assert event.folder
+        try:
+            post = await self._runner.format.read(event)
+        except BadInput as error:
+            return event.dead_letter(error)
+        for index, image in enumerate(post.images if isinstance(post, Post) else ()):
+            file = resolve(image.path or "", event.folder)
+            if ".." in file.parts or not file.is_relative_to(event.folder):
+                refusal = BadInput("image_forbidden", f"images[{index}] is outside of the folder")
+                return event.dead_letter(refusal, getattr(post, "id", None))
+        return await self._runner.judge(event)
+
     def _wait(self, work: Awaitable[Result]) -> Result:
         async def run() -> Result:
             return await work
@@ -111,9 +136,9 @@ class Cutline:
         return asyncio.run_coroutine_threadsafe(run(), self._loop).result()
 
 
-def _event(post: Post | Mapping[str, Any]) -> Input:
+def _event(post: Post | Mapping[str, Any], folder: Path | None) -> Input:
     value = post.model_dump_json() if isinstance(post, Post) else json.dumps(post, default=_plain)
-    return Input(value.encode(), folder=Path())
+    return Input(value.encode(), folder=folder)
 
 
 def _plain(value: object) -> object:

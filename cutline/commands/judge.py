@@ -1,5 +1,6 @@
 """Commands that judge posts without Kafka."""
 
+from itertools import chain, islice
 from pathlib import Path
 
 import click
@@ -39,18 +40,23 @@ def check(settings: Settings, images: tuple[str, ...], caption: str, as_json: bo
 
 @command(ArchiveSettings, DetectorSettings, PipelineSettings)
 @click.argument("posts", type=FILE)
-async def scan(settings: Settings, posts: Path) -> None:
+async def scan(settings: Settings, posts: Path) -> int:
     """Judge a file of posts.
 
-    POSTS is JSON Lines or CSV, or - for standard input. Each post gives one JSON line on
-    standard output, in order: its verdict, or its dead letter.
+    POSTS is JSON Lines, JSON or CSV, or - for standard input. Each post gives one JSON line on
+    standard output, in order: its verdict, or its dead letter. The exit status is 1 if there
+    are dead letters and no verdicts.
     """
     from cutline_models.detector import Detector
+    from cutline_schemas.dead_letter import DeadLetter
+    from cutline_schemas.verdict import Verdict
     from cutline_streams.formats.files import read_posts
     from cutline_streams.pipeline.runner import Runner
     from cutline_streams.sources.archive import load_archive
 
-    events = read_posts(posts)
+    events, verdicts, letters = read_posts(posts), 0, 0
+    if str(posts) != "-":  # A file that cannot be read fails before the models load.
+        events = chain(list(islice(events, 1)), events)
     async with Runner(Detector(settings), settings) as runner:
         if settings.archive:
             await load_archive(runner, settings.archive)
@@ -58,4 +64,11 @@ async def scan(settings: Settings, posts: Path) -> None:
             async for outcome in runner.load.in_order(events, runner.judge):
                 if isinstance(outcome, BaseModel):
                     print_json(outcome)
+                verdicts += isinstance(outcome, Verdict)
+                letters += isinstance(outcome, DeadLetter)
                 step()
+    if letters:
+        click.echo(f"Judged: {verdicts:,}. Not judged, with a dead letter: {letters:,}.", err=True)
+    elif not verdicts:
+        click.echo("The input holds no posts.", err=True)
+    return int(letters > 0 and not verdicts)

@@ -9,6 +9,7 @@ import click
 from cutline.commands.base import FILE, command, time
 from cutline.settings import Settings
 from cutline.terminal import print_json, progress, show
+from cutline_models.errors import SetupError
 from cutline_models.settings import DetectorSettings
 from cutline_streams.kafka.settings import KafkaSettings, TopicSettings
 from cutline_streams.worker.settings import WorkerSettings
@@ -43,8 +44,8 @@ async def worker(settings: Settings) -> None:
 async def send(settings: Settings, posts: Path) -> int:
     """Put a file of posts on the topic.
 
-    POSTS is JSON Lines or CSV, or - for standard input. A photo given by path travels inside its
-    post. A post that cannot be sent becomes a dead letter, and the exit status is then 1.
+    POSTS is JSON Lines, JSON or CSV, or - for standard input. A photo given by path travels inside
+    its post. A post that cannot be sent becomes a dead letter, and the exit status is then 1.
     """
     from cutline_streams.formats.files import read_posts
     from cutline_streams.kafka.publisher import Publisher
@@ -83,13 +84,16 @@ def tail(
     count: int | None,
     as_json: bool,
 ) -> None:
-    """Watch alerts, or the verdicts, retractions or dead letters on TOPIC."""
+    """Watch alerts, or the verdicts, retractions or dead letters on TOPIC.
+
+    With --shadow, `verdicts` and `dead-letters` are the shadow's own.
+    """
     from contextlib import suppress
 
     from cutline_streams.kafka.reader import TopicReader
 
     with (
-        TopicReader(settings, topic or settings.findings_topic) as reader,
+        TopicReader(settings, _watched(settings, topic)) as reader,
         suppress(KeyboardInterrupt),
     ):
         start, end = reader.bounds()
@@ -97,5 +101,16 @@ def tail(
             start = reader.at(since, end)
         elif not everything:
             start = {partition: max(start[partition], end[partition] - 10) for partition in start}
+        if start == end:
+            click.echo(f"No events on topic {reader.topic} so far.", err=True)
         for _, outcome in islice(reader.outcomes(start, None if follow else end), count):
             (print_json if as_json else show)(outcome)
+
+
+def _watched(settings: KafkaSettings, name: str | None) -> str:
+    if not (name and settings.shadow):
+        return name or settings.findings_topic
+    if name in ("alerts", "retractions", settings.alerts_topic, settings.retractions_topic):
+        raise SetupError(f"A shadow publishes nothing to {name}: its accusations are in verdicts")
+    own = {"verdicts": settings.verdicts_topic, "dead-letters": settings.dead_letters_topic}
+    return f"{name}.shadow" if f"{name}.shadow" in own.values() else own.get(name, name)

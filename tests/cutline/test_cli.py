@@ -1,5 +1,6 @@
 """The installed command, on real weights."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -12,6 +13,7 @@ from cutline.commands.demo import bundled_photo
 from cutline.settings import Settings, flag
 from cutline_models.runtime.checkpoints import SMALL_BACKBONE
 from cutline_streams.audit.comparison import TOLERANCE
+from tests.support import stand_in
 from tests.support.cluster import ROOT
 
 CUTLINE = [str(Path(sys.executable).with_name("cutline"))]
@@ -44,6 +46,17 @@ def test_a_bad_setting_names_its_flag_and_variable():
     result = run("models", CUTLINE_DEVICE="abacus")
     assert result.returncode == 2
     assert "--device (CUTLINE_DEVICE)" in result.stderr
+
+
+def test_a_scan_in_which_nothing_could_be_read_fails():
+    result = subprocess.run(
+        [*stand_in.COMMAND, "scan", "-", "--no-memory"],
+        input=gzip.compress(b"junk\rmore junk"),
+        capture_output=True,
+        cwd=ROOT,
+    )
+    assert (result.returncode, len(result.stdout.splitlines())) == (1, 2)
+    assert b"with a dead letter: 2." in result.stderr
 
 
 def test_check_shows_a_hostile_caption_as_text():

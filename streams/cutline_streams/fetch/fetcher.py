@@ -229,7 +229,7 @@ def read_path(path: str, folder: Path | None, count: Callable[[int], None]) -> b
     if folder is None:
         raise BadInput(
             "image_forbidden",
-            "is a path, which is read only for a post from a file, or from a folder given to scan",
+            "is a path, which is never read off a topic, nor by the API's scan without `folder`",
         )
     file = resolve(path, folder)
     try:
@@ -237,7 +237,7 @@ def read_path(path: str, folder: Path | None, count: Callable[[int], None]) -> b
             raise BadInput("image_unavailable", f"is not a file: {file}")
         count(file.stat().st_size)
         return file.read_bytes()
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise BadInput("image_unavailable", f"could not be read: {error}") from None
 
 

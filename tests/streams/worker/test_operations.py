@@ -49,7 +49,9 @@ def test_a_shadow_has_its_own_group_and_publishes_no_alert(cluster):
     cluster.settings = type(live)(**{**live.model_dump(), "shadow": True})
     cluster.caught_up()
     assert (cluster.ids("verdicts"), cluster.count("dead_letters")) == ({"p1"}, 1)
-    assert "OUT OF CONTEXT" in cluster.run("tail", "--shadow", "--no-follow").stdout
+    for topic in ([], ["verdicts"]):
+        assert "OUT OF CONTEXT" in cluster.run("tail", "--shadow", *topic, "--no-follow").stdout
+    assert "publishes nothing to alerts" in cluster.run("tail", "--shadow", "alerts").stderr
     cluster.settings = live
     assert [cluster.count(name) for name in ("alerts", "verdicts", "dead_letters")] == [0, 0, 0]
     assert cluster.committed() == 0
