@@ -12,6 +12,12 @@ RUN python -m venv --without-pip /opt/cutline \
         ${TORCH:+--torch-backend=$TORCH} ".[amrlib]"
 
 FROM python:3.12-slim
+ARG TORCH=""
+# On a GPU, PyTorch's Triton kernels build their launchers with a C compiler as they first run.
+RUN if [ "$TORCH" != cpu ]; then \
+        apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev \
+        && rm -rf /var/lib/apt/lists/*; \
+    fi
 COPY --from=build /opt/cutline /opt/cutline
 RUN useradd --uid 10001 --home-dir /tmp cutline && install -d -o cutline -g cutline /models /memory
 ENV PATH=/opt/cutline/bin:$PATH \

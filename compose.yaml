@@ -1,5 +1,26 @@
 # Kafka, PostgreSQL for the photo memory, and one CPU worker. From the host, Kafka is at 127.0.0.1:9092.
+# The profiles desk, bluesky, mastodon, forward and sources add the other commands.
+# A variable with no value here comes from your shell, or from a .env file.
 name: cutline
+
+x-cutline: &cutline
+  build:
+    context: .
+    args: { TORCH: cpu }
+  depends_on:
+    kafka: { condition: service_healthy }
+    memory: { condition: service_healthy }
+  read_only: true
+  tmpfs: [/tmp]
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 60s
+
+x-settings: &settings
+  CUTLINE_BROKERS: kafka:19092
+  CUTLINE_MEMORY: postgresql://cutline:cutline@memory/cutline
+  CUTLINE_LISTEN: ":9464"
+  CUTLINE_OWN_HOSTS:
 
 services:
   kafka:
@@ -26,7 +47,7 @@ services:
       retries: 12
 
   memory:
-    image: pgvector/pgvector:0.8.1-pg18
+    image: pgvector/pgvector:0.8.4-pg18
     volumes: ["memory:/var/lib/postgresql"]
     # No port is published, so only the other services can reach it.
     environment: { POSTGRES_USER: cutline, POSTGRES_PASSWORD: cutline }
@@ -36,23 +57,67 @@ services:
       interval: 5s
 
   worker:
-    build:
-      context: .
-      args: { TORCH: cpu }
-    depends_on:
-      kafka: { condition: service_healthy }
-      memory: { condition: service_healthy }
+    <<: *cutline
     environment:
-      CUTLINE_BROKERS: kafka:19092
-      CUTLINE_MEMORY: postgresql://cutline:cutline@memory/cutline
-      CUTLINE_LISTEN: ":9464"
+      <<: *settings
+      CUTLINE_TRUSTED_AUTHORS:
+      CUTLINE_FACT_CHECK_KEY:
+      CUTLINE_TINEYE_KEY:
     ports: ["127.0.0.1:9464:9464"]
     volumes: ["models:/models"]
-    read_only: true
-    tmpfs: [/tmp]
-    init: true
-    restart: unless-stopped
-    stop_grace_period: 60s
+
+  desk:
+    <<: *cutline
+    profiles: [desk]
+    command: desk
+    environment:
+      <<: *settings
+      CUTLINE_LISTEN: ":8470"
+      CUTLINE_DESK_TOKEN:
+    ports: ["127.0.0.1:8470:8470"]
+
+  follow-bluesky:
+    <<: *cutline
+    profiles: [bluesky]
+    command: follow jetstream
+    environment:
+      <<: *settings
+      CUTLINE_JETSTREAM_URL:
+
+  follow-mastodon:
+    <<: *cutline
+    profiles: [mastodon]
+    command: follow mastodon
+    environment:
+      <<: *settings
+      CUTLINE_MASTODON_URL:
+      CUTLINE_MASTODON_TOKEN:
+      CUTLINE_MASTODON_TIMELINE:
+
+  forward:
+    <<: *cutline
+    profiles: [forward]
+    command: forward ${FORWARD_TO:-webhook}
+    environment:
+      <<: *settings
+      CUTLINE_WEBHOOK_URL:
+      CUTLINE_WEBHOOK_SECRET:
+      CUTLINE_SLACK_URL:
+      CUTLINE_OZONE_URL:
+      CUTLINE_OZONE_DID:
+      CUTLINE_OZONE_PASSWORD:
+      CUTLINE_MASTODON_URL:
+      CUTLINE_MASTODON_TOKEN:
+      CUTLINE_DESK_URL:
+      CUTLINE_FOLD_SECONDS:
+      CUTLINE_INCLUDE_PRIVATE:
+
+  sources:
+    <<: *cutline
+    profiles: [sources]
+    command: memory follow
+    environment: *settings
+    volumes: ["models:/models"]
 
 volumes:
   kafka:

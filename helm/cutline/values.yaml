@@ -8,6 +8,8 @@ image:
 
 # One worker a GPU. Ignored with autoscaling.
 replicas: 1
+# How many workers an upgrade replaces at a time. Use 100% for one that migrates the photo memory.
+maxUnavailable: 1
 
 kafka:
   # Required: a list of HOST:PORT.
@@ -47,6 +49,7 @@ topics:
     pipelines: pipelines
     reviews: reviews
     retractions: retractions
+    progress: progress
     # Optional copies of each alert, in other formats.
     osprey: ""
     dsa: ""
@@ -68,10 +71,62 @@ memory:
 # Judge live traffic under a group of its own, and publish no alerts.
 shadow: false
 
-# Any other setting, by its name in the manual with underscores, such as own_hosts or input_format.
+# Any other setting, by its name in the manual with underscores, such as own_hosts or
+# trusted_authors. Every pod gets them. A secret one goes in a Secret instead.
 settings: {}
-# Secrets whose keys become variables, such as AWS_ACCESS_KEY_ID or CUTLINE_SCHEMA_REGISTRY_LOGIN.
+# Secrets whose keys become variables in every pod, such as AWS_ACCESS_KEY_ID or
+# CUTLINE_SCHEMA_REGISTRY_LOGIN. Each `secret` below works the same way, for its own pods only.
 envFromSecrets: []
+
+lookups:
+  # For the workers: CUTLINE_FACT_CHECK_KEY, CUTLINE_TINEYE_KEY or both.
+  secret: ""
+
+# The moderators' review queue, behind your login proxy.
+desk:
+  enabled: false
+  # Required: the header in which the proxy names the moderator, such as X-Forwarded-Email.
+  userHeader: ""
+  # Required with the NetworkPolicy: the proxy's pods, as its peers. No others reach the desk.
+  proxyFrom: []
+  # CUTLINE_DESK_TOKEN. Set it too if your cluster does not enforce NetworkPolicies.
+  secret: ""
+  port: 8470
+  resources:
+    requests: { cpu: 250m, memory: 1Gi }
+    limits: { memory: 2Gi }
+
+# Puts platforms' streams on the posts topic.
+follow:
+  # jetstream, with settings.jetstream_url; mastodon, with settings.mastodon_url; or both.
+  platforms: []
+  # CUTLINE_MASTODON_TOKEN
+  secret: ""
+  resources:
+    requests: { cpu: 250m, memory: 256Mi }
+    limits: { memory: 1Gi }
+
+# Sends alerts and retractions on. It does not run in shadow.
+forward:
+  # Any of webhook, slack, ozone and mastodon.
+  destinations: []
+  # As needed: CUTLINE_WEBHOOK_URL, CUTLINE_WEBHOOK_SECRET, CUTLINE_SLACK_URL,
+  # CUTLINE_OZONE_PASSWORD and CUTLINE_MASTODON_TOKEN.
+  secret: ""
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 2Gi }
+
+# Runs `cutline memory follow`, which fills the photo memory from feeds.
+sources:
+  enabled: false
+  # The lines of its list. Default: the example list of public news and fact-check feeds.
+  list: []
+  # The variables that the lines name as ${NAME}.
+  secret: ""
+  resources:
+    requests: { cpu: 500m, memory: 2Gi, ephemeral-storage: 4Gi }
+    limits: { cpu: "2", memory: 4Gi }
 
 gpu:
   enabled: true
@@ -96,7 +151,7 @@ modelCache:
 # Seconds to finish the posts in hand. The grace period must be at least 20 more.
 drainSeconds: 25
 terminationGracePeriodSeconds: 60
-# Seconds for a first start, downloads included.
+# Seconds for a pod to answer its first probe. Loading models and migrating the memory come after.
 startupSeconds: 900
 
 disruptionBudget:
@@ -128,7 +183,8 @@ networkPolicy:
   kafkaPorts: []
   # Where PostgreSQL is. Default: anywhere, on memory.port.
   memoryTo: []
-  # Rules for private image hosts, an object store, a schema registry or a token endpoint.
+  # Rules for whatever else is private: an image host, an object store, a schema registry, a token
+  # endpoint, a feed, or a server to follow or forward to.
   extraEgress: []
 
 # A Job that runs `cutline replay` once for each distinct `args`.

@@ -39,6 +39,18 @@ EVERYTHING = {
     },
     "envFromSecrets": ["aws"],
 }
+SERVICES = {
+    "desk": {
+        "enabled": True,
+        "userHeader": "X-Forwarded-Email",
+        "proxyFrom": [{"podSelector": {"matchLabels": {"app": "login"}}}],
+    },
+    "follow": {"platforms": ["jetstream", "mastodon"], "secret": "follow"},
+    "forward": {"destinations": ["slack", "ozone"], "secret": "forward"},
+    "sources": {"enabled": True, "list": ["https://a.example/feed?key=${KEY}"], "secret": "feeds"},
+    "lookups": {"secret": "lookups"},
+    "settings": {"jetstream_url": "wss://a.example/subscribe", "mastodon_url": "https://b.example"},
+}
 
 
 def helm(*arguments, values=None, **options):
@@ -60,6 +72,15 @@ def render(values=None, *flags):
 def one(documents, kind, name=""):
     (found,) = (d for d in documents if d["kind"] == kind and name in d["metadata"]["name"])
     return found
+
+
+def deployments(documents):
+    """By component."""
+    return {
+        each["spec"]["selector"]["matchLabels"]["app.kubernetes.io/component"]: each
+        for each in documents
+        if each["kind"] == "Deployment"
+    }
 
 
 def container(workload):

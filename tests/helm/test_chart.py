@@ -2,14 +2,28 @@ import json
 import subprocess
 
 import pytest
+from click.testing import CliRunner
 
+from cutline.cli import main
 from cutline.settings import Settings
-from tests.helm.chart import CHART, EVERYTHING, container, environment, helm, one, render
+from tests.helm.chart import (
+    CHART,
+    EVERYTHING,
+    SERVICES,
+    container,
+    deployments,
+    environment,
+    helm,
+    one,
+    render,
+)
 from tests.support.cluster import ROOT
 from tests.support.programs import tool
 
+NOT_FOR_A_SERVICE = {"archive"}
 
-@pytest.mark.parametrize("values", [{}, EVERYTHING], ids=["default", "everything"])
+
+@pytest.mark.parametrize("values", [{}, EVERYTHING | SERVICES], ids=["default", "everything"])
 def test_the_chart_passes_lint(values):
     result = helm("lint", "--strict", CHART, values=values)
     assert result.returncode == 0, result.stdout
@@ -34,16 +48,67 @@ def test_values_reach_the_container_as_they_were_written():
 
 
 def test_every_setting_can_be_set_and_no_other():
-    values = {**EVERYTHING, "topics": {"names": {"osprey": "osprey", "dsa": "dsa"}}, "settings": {}}
+    topics = {"names": {"osprey": "osprey", "dsa": "dsa"}}
+    values = {**EVERYTHING, "topics": topics, "desk": SERVICES["desk"], "settings": {}}
     rendered = {
         name[8:].lower()
-        for name in environment(one(render(values), "Deployment"))
+        for name in environment(deployments(render(values))["desk"])
         if "CUTLINE_" in name
     }
+    fields = Settings.model_fields
+    secrets = {name for name, field in fields.items() if "SecretStr" in str(field.annotation)}
     schema = json.loads((CHART / "values.schema.json").read_text())
     free = set(schema["properties"]["settings"]["propertyNames"]["enum"])
-    assert rendered | free | {"schema_registry_login", "archive"} == set(Settings.model_fields)
-    assert rendered & free == {"log_format"}
+    assert rendered | free | secrets | NOT_FOR_A_SERVICE == set(fields)
+    assert (rendered | secrets) & free == {"log_format"}
+
+
+def test_each_service_gets_its_own_secret_and_no_gpu():
+    documents = render(EVERYTHING | SERVICES)
+    found = deployments(documents)
+    assert {
+        name: (container(each)["args"], container(each)["envFrom"][-1]["secretRef"]["name"])
+        for name, each in found.items()
+    } == {
+        "worker": (["worker"], "lookups"),
+        "desk": (["desk"], "aws"),
+        "follow-jetstream": (["follow", "jetstream"], "follow"),
+        "follow-mastodon": (["follow", "mastodon"], "follow"),
+        "forward": (["forward", "slack", "ozone"], "forward"),
+        "sources": (["memory", "follow", "/sources/list.txt"], "feeds"),
+    }
+    for name, each in found.items():
+        assert ("nvidia" in json.dumps(each)) == (name == "worker")
+        assert ("CUTLINE_MEMORY" in environment(each)) == (name in ("worker", "desk", "sources"))
+        assert name == "worker" or each["spec"]["strategy"] == {"type": "Recreate"}
+        assert container(each)["startupProbe"]["httpGet"]["path"] == "/alive"
+    assert environment(found["sources"])["CUTLINE_DEVICE"] == "cpu"
+    assert one(documents, "ConfigMap", "sources")["data"]["list.txt"].endswith("${KEY}")
+    assert "forward" not in deployments(render({**SERVICES, "shadow": True}))
+
+
+def test_only_the_login_proxy_reaches_the_desk():
+    documents = render(SERVICES)
+    desk = deployments(documents)["desk"]
+    assert environment(desk)["CUTLINE_DESK_USER_HEADER"] == "X-Forwarded-Email"
+    (port,) = (each["containerPort"] for each in container(desk)["ports"])
+    assert environment(desk)["CUTLINE_LISTEN"] == f":{port}"
+    rules = one(documents, "NetworkPolicy")["spec"]["ingress"]
+    peers = [rule["from"] for rule in rules if {"port": port} in rule["ports"]]
+    assert peers == [SERVICES["desk"]["proxyFrom"]]
+
+
+def test_the_pods_that_mount_the_embedded_memory_stay_on_one_node():
+    pods = {n: each["spec"]["template"] for n, each in deployments(render(SERVICES)).items()}
+    joins = {}
+    for name, pod in pods.items():
+        if "memory" in [volume["name"] for volume in pod["spec"]["volumes"]]:
+            ((term,),) = pod["spec"]["affinity"]["podAffinity"].values()
+            wanted = term["labelSelector"]["matchLabels"].items()
+            joins[name] = {n for n, p in pods.items() if wanted <= p["metadata"]["labels"].items()}
+            assert pod["spec"]["tolerations"][0]["key"] == "nvidia.com/gpu"
+    # A pod that matches its own term may start anywhere, so the worker chooses the node.
+    assert joins == {"worker": set(joins), "desk": {"worker"}, "sources": {"worker"}}
 
 
 def test_the_embedded_memory_outlives_its_pod_and_a_replay_runs_beside_it():
@@ -112,6 +177,14 @@ def test_keda_watches_the_group_that_the_workers_use():
         ({"kafka": {"sasl": {"mechanism": "PLAIN", "secret": "s"}}}, "in the clear"),
         ({"kafka": {"tls": {"caSecret": "ca"}}}, "no effect"),
         ({"modelCache": {"offline": True}}, "existingClaim"),
+        ({"settings": {"slack_url": "https://a.example"}}, "slack_url"),
+        ({"desk": {"enabled": True}}, "desk.userHeader"),
+        ({"desk": {"enabled": True, "userHeader": "X"}}, "desk.proxyFrom"),
+        ({"desk": SERVICES["desk"], "networkPolicy": {"enabled": False}}, "pose as a moderator"),
+        ({"desk": {"port": 9464}}, "must differ"),
+        ({"follow": {"platforms": ["jetstream"]}}, "jetstream_url"),
+        ({"forward": {"destinations": ["slack"]}}, "forward.secret"),
+        ({"sources": {"enabled": True}, "memory": {"store": "none"}}, "memory to fill"),
         ({"replay": {"enabled": True}}, "go with the pod"),
         ({"settings": {"photo_store": "/tmp/photos"}}, "go with the pod"),
     ],
@@ -122,21 +195,15 @@ def test_values_that_would_be_silently_wrong_are_refused(values, said):
     assert said in result.stderr
 
 
-def test_the_compose_file_is_valid_and_its_settings_exist():
-    command = [
-        tool("docker-compose"),
-        "--file",
-        ROOT / "compose.yaml",
-        "config",
-        "--format",
-        "json",
-    ]
-    services = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)[
-        "services"
-    ]
-    worker = Settings(
-        **{name[8:].lower(): value for name, value in services["worker"]["environment"].items()}
-    )
-    assert (
-        f"://{worker.brokers[0]}" in services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
-    )
+def test_the_compose_file_is_valid_and_its_commands_and_settings_exist():
+    command = [tool("docker-compose"), "--file", ROOT / "compose.yaml", "--profile", "*", "config"]
+    result = subprocess.run([*command, "--format", "json"], capture_output=True, check=True)
+    services = json.loads(result.stdout)["services"]
+    listeners = services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
+    ours = [service for service in services.values() if "build" in service]
+    assert len(ours) == 6
+    for service in ours:
+        given = {name[8:].lower(): value for name, value in service["environment"].items()}
+        assert set(given) <= set(Settings.model_fields)
+        assert f"://{Settings(**{k: v for k, v in given.items() if v}).brokers[0]}" in listeners
+        assert CliRunner().invoke(main, [*(service["command"] or []), "--help"]).exit_code == 0

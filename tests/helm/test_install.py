@@ -11,7 +11,7 @@ import trustme
 
 from cutline.commands.demo import bundled_photo
 from tests.cutline.test_cli import CUTLINE
-from tests.helm.chart import CHART, EVERYTHING, container, environment, helm
+from tests.helm.chart import CHART, EVERYTHING, SERVICES, container, environment, helm
 from tests.support.broker import free_port
 from tests.support.cluster import TOPICS, eventually, get, post
 from tests.support.programs import tool
@@ -204,8 +204,9 @@ def test_install_runs_a_real_worker_then_upgrade_and_uninstall(kubernetes, clust
         "cutline",
         CHART,
         "--no-hooks",
-        values={**EVERYTHING, "image": {"repository": "new"}},
+        values={**EVERYTHING, **SERVICES, "image": {"repository": "new"}, "maxUnavailable": "100%"},
     )
+    assert len(kubernetes.items("deployments")) == 6
     assert {container(item)["image"] for item in kubernetes.items("deployments,jobs")} == {
         "new:0.1.0"
     }

@@ -13,6 +13,7 @@ from tests.support.cluster import eventually, get, post
 from tests.support.programs import promtool, tool
 
 RULES = CHART / "files/alerts.yaml"
+ALERTS = [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
 
 
 def test_the_rendered_rules_pass_promtool(tmp_path):
@@ -24,7 +25,7 @@ def test_the_rendered_rules_pass_promtool(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert "SUCCESS: 7 rules" in result.stdout + result.stderr
+    assert f"SUCCESS: {len(ALERTS)} rules" in result.stdout + result.stderr
 
 
 def test_each_alert_fires_in_trouble_and_none_in_health(tmp_path):
@@ -41,17 +42,26 @@ def test_each_alert_fires_in_trouble_and_none_in_health(tmp_path):
         'cutline_gpu_memory_bytes{state="reserved"}': ("10+0x90", "79+0x90"),
         'cutline_gpu_memory_bytes{state="total"}': ("80+0x90", "80+0x90"),
     }
+    of_services = {
+        "up{}": ("1+0x90", "0+0x90"),
+        'cutline_follow_connected{stream="jetstream"}': ("1+0x90", "1+0x90"),
+        'cutline_follow_cursor_timestamp_seconds{stream="jetstream"}': ("0+60x90", "0+0x90"),
+        'cutline_forward_failing{destination="slack"}': ("0+0x90", "1+0x90"),
+        'cutline_source_age_seconds{source="a"}': ("500+0x90", "9000+60x90"),
+        'cutline_source_interval_seconds{source="a"}': ("900+0x90", "900+0x90"),
+    }
     tests = [
         {
             "input_series": [
-                {"series": name.replace("{", '{job="cutline",'), "values": values[trouble]}
-                for name, values in series.items()
+                {"series": name.replace("{", f'{{job="{job}",'), "values": values[trouble]}
+                for job, named in (("cutline", series), ("cutline-services", of_services))
+                for name, values in named.items()
             ],
             "promql_expr_test": [
                 {
                     "expr": 'count(ALERTS{alertstate="firing"}) or vector(0)',
                     "eval_time": "80m",
-                    "exp_samples": [{"labels": "{}", "value": 7 * trouble}],
+                    "exp_samples": [{"labels": "{}", "value": len(ALERTS) * trouble}],
                 }
             ],
         }
@@ -92,7 +102,7 @@ def test_every_query_finds_the_workers_real_metrics(cluster, tmp_path):
         for p in panels
         for t in p["targets"]
     ]
-    for rule in yaml.safe_load(RULES.read_text())["groups"][0]["rules"]:
+    for rule in ALERTS:
         queries += re.findall(r"cutline_\w+\{.*?\}", rule["expr"])
     for query in queries:
         eventually(lambda query=query: answered(query))

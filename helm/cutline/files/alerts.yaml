@@ -50,3 +50,33 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The GPU's memory is nearly full. Lower the batch size.
+  - name: cutline-services
+    rules:
+      - alert: CutlineServiceDown
+        expr: up{job="cutline-services"} == 0
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: "A follower or the forwarder does not answer: {{ $labels.instance }}."
+      - alert: CutlineStreamBehind
+        expr: |-
+          cutline_follow_connected{job="cutline-services"} == 0
+            or time() - cutline_follow_cursor_timestamp_seconds{job="cutline-services", stream="jetstream"} > 600
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: "The stream {{ $labels.stream }} is cut off or far behind. Its server keeps events only for a time."
+      - alert: CutlineForwardingFails
+        expr: cutline_forward_failing{job="cutline-services"} > 0
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: "Alerts are not reaching {{ $labels.destination }}. They wait on their topic."
+      - alert: CutlineFeedStale
+        expr: |-
+          cutline_source_age_seconds{job="cutline-services"}
+            > 4 * cutline_source_interval_seconds{job="cutline-services"} + 3600
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "The feed {{ $labels.source }} has not been read for over an hour, so the memory lacks its news."

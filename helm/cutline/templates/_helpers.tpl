@@ -61,12 +61,27 @@ memory: {{ ternary "/memory/cutline" "" (eq $v.memory.store "embedded") | toJson
 memory_days: {{ toJson $v.memory.retentionDays }}
 {{- end }}
 
-{{/* A pod that runs one command. Takes root, args, and whether it loads the models. */}}
+{{/* The label of the pods that mount the embedded memory, and so share a node. */}}
+{{- define "cutline.memoryLabel" -}}
+cutline/memory: {{ .Release.Name | quote }}
+{{- end }}
+
+{{/*
+A pod that runs one command. It takes root and args, and optionally:
+  judges: it gets the GPU, the workers' nodes and resources, the model cache and the memory
+  models, memory: it gets the model cache, or the photo memory
+  resources; secret, whose keys become variables; settings, which override all others
+  results, a claim; list, a ConfigMap
+*/}}
 {{- define "cutline.pod" -}}
 {{- $v := .root.Values }}
-{{- $gpu := and .models $v.gpu.enabled }}
+{{- $judges := .judges | default false }}
+{{- $gpu := and $judges $v.gpu.enabled }}
 {{- $cache := $v.modelCache }}
-{{- $embedded := and .models (eq $v.memory.store "embedded") }}
+{{- $models := or $judges .models }}
+{{- $memory := or $judges .memory }}
+{{- $embedded := and $memory (eq $v.memory.store "embedded") }}
+{{- $isWorker := eq (first .args) "worker" }}
 enableServiceLinks: false
 automountServiceAccountToken: false
 {{- with $v.serviceAccountName }}
@@ -76,14 +91,15 @@ serviceAccountName: {{ . | quote }}
 runtimeClassName: {{ $v.gpu.runtimeClassName | quote }}
 {{- end }}
 imagePullSecrets: [{{ range $v.image.pullSecrets }}{ name: {{ . | quote }} }, {{ end }}]
-tolerations: {{ concat $v.tolerations (ternary $v.gpu.tolerations list $gpu) | default list | toJson }}
-{{- if .models }}
+{{- $onGpuNode := and $v.gpu.enabled (or $judges (not (empty $embedded))) }}
+tolerations: {{ concat $v.tolerations (ternary $v.gpu.tolerations list $onGpuNode) | default list | toJson }}
+{{- if or $judges $embedded }}
 nodeSelector: {{ toJson $v.nodeSelector }}
 {{- $affinity := deepCopy $v.affinity }}
-{{- if and $embedded .results }}
-{{- /* The memory's volume can be mounted only on the worker's node. */}}
-{{- $worker := dict "matchLabels" (include "cutline.workerSelector" .root | fromYaml) }}
-{{- $beside := list (dict "labelSelector" $worker "topologyKey" "kubernetes.io/hostname") }}
+{{- if and $embedded (or (not $isWorker) $v.desk.enabled $v.sources.enabled) }}
+{{- /* The memory's volume mounts on one node. Others join the worker, and a new worker joins them. */}}
+{{- $labels := include (ternary "cutline.memoryLabel" "cutline.workerSelector" $isWorker) .root | fromYaml }}
+{{- $beside := list (dict "labelSelector" (dict "matchLabels" $labels) "topologyKey" "kubernetes.io/hostname") }}
 {{- $_ := set $affinity "podAffinity" (dict "requiredDuringSchedulingIgnoredDuringExecution" $beside) }}
 {{- end }}
 affinity: {{ toJson $affinity }}
@@ -97,7 +113,7 @@ securityContext:
   seccompProfile: { type: RuntimeDefault }
 volumes:
   - { name: tmp, emptyDir: {} }
-  {{- if .models }}
+  {{- if $models }}
   - name: shm
     emptyDir: { medium: Memory, sizeLimit: {{ $v.sharedMemory | quote }} }
   - name: models
@@ -123,6 +139,9 @@ volumes:
   - name: results
     persistentVolumeClaim: { claimName: {{ . | quote }} }
   {{- end }}
+  {{- with .list }}
+  - { name: list, configMap: { name: {{ . }} } }
+  {{- end }}
   {{- range $v.extraVolumes }}
   - {{ toJson . }}
   {{- end }}
@@ -136,21 +155,23 @@ containers:
       allowPrivilegeEscalation: false
       readOnlyRootFilesystem: true
       capabilities: { drop: [ALL] }
-    {{- if .models }}
+    {{- if $judges }}
     {{- $resources := deepCopy $v.resources }}
     {{- if $gpu }}
     {{- $_ := set $resources "limits" (merge (dict $v.gpu.resourceName 1) ($resources.limits | default dict)) }}
     {{- end }}
     resources: {{ toJson $resources }}
+    {{- else if .resources }}
+    resources: {{ toJson .resources }}
     {{- else }}
     resources: { requests: { cpu: 100m, memory: 256Mi }, limits: { cpu: "1", memory: 256Mi } }
     {{- end }}
-    envFrom: [{{ range $v.envFromSecrets }}{ secretRef: { name: {{ . | quote }} } }, {{ end }}]
+    envFrom: [{{ range append $v.envFromSecrets .secret | compact }}{ secretRef: { name: {{ . | quote }} } }, {{ end }}]
     env:
       - { name: HOME, value: /tmp }
       - { name: HF_HOME, value: /models/huggingface }
       - { name: HF_HUB_OFFLINE, value: {{ ternary "1" "0" $cache.offline | quote }} }
-      {{- $settings := mergeOverwrite (dict "log_format" "json") $v.settings (include "cutline.ownSettings" .root | fromYaml) }}
+      {{- $settings := mergeOverwrite (dict "log_format" "json") $v.settings (include "cutline.ownSettings" .root | fromYaml) (.settings | default dict) }}
       {{- range $name, $value := $settings }}
       {{- if ne (toString $value) "" }}
       - { name: CUTLINE_{{ upper $name }}, value: {{ include "cutline.literal" $value }} }
@@ -162,13 +183,13 @@ containers:
         valueFrom: { secretKeyRef: { name: {{ $secret | quote }}, key: {{ . }} } }
       {{- end }}
       {{- end }}
-      {{- if and .models $v.memory.secret }}
+      {{- if and $memory $v.memory.secret }}
       - name: CUTLINE_MEMORY
         valueFrom: { secretKeyRef: { name: {{ $v.memory.secret | quote }}, key: uri } }
       {{- end }}
     volumeMounts:
       - { name: tmp, mountPath: /tmp }
-      {{- if .models }}
+      {{- if $models }}
       - { name: shm, mountPath: /dev/shm }
       - { name: models, mountPath: /models, readOnly: {{ $cache.offline }} }
       {{- end }}
@@ -184,7 +205,31 @@ containers:
       {{- if .results }}
       - { name: results, mountPath: /results }
       {{- end }}
+      {{- if .list }}
+      - { name: list, mountPath: /sources, readOnly: true }
+      {{- end }}
       {{- range $v.extraVolumeMounts }}
       - {{ toJson . }}
       {{- end }}
+{{- end }}
+
+{{/* The container's port and probes. Takes root, port and its name. */}}
+{{- define "cutline.probes" -}}
+ports:
+  - { name: {{ .name }}, containerPort: {{ .port }} }
+# Not /ready: a memory's migration can take any time, and one that is killed starts again.
+startupProbe:
+  httpGet: { path: /alive, port: {{ .name }} }
+  periodSeconds: 5
+  timeoutSeconds: 5
+  failureThreshold: {{ div .root.Values.startupSeconds 5 }}
+readinessProbe:
+  httpGet: { path: /ready, port: {{ .name }} }
+  periodSeconds: 10
+  timeoutSeconds: 5
+livenessProbe:
+  httpGet: { path: /alive, port: {{ .name }} }
+  periodSeconds: 15
+  timeoutSeconds: 5
+  failureThreshold: 4
 {{- end }}

@@ -28,6 +28,22 @@
     (and $v.modelCache.offline (not $v.modelCache.existingClaim))
   "replay.existingClaim is needed, or the results would go with the pod"
     (and $v.replay.enabled (not $v.replay.existingClaim))
+  "The desk sits behind a login proxy: name the header with the moderator's name in desk.userHeader"
+    (and $v.desk.enabled (not $v.desk.userHeader))
+  "Name the login proxy's pods in desk.proxyFrom, or the NetworkPolicy lets nothing reach the desk"
+    (and $v.desk.enabled $v.desk.userHeader $v.networkPolicy.enabled (not $v.desk.proxyFrom))
+  "Without the NetworkPolicy any pod could pose as a moderator: give the desk a token in desk.secret"
+    (and $v.desk.enabled (not $v.networkPolicy.enabled) (not $v.desk.secret))
+  "desk.port must differ from monitoring.port, which is open to more than the login proxy"
+    (eq (int $v.desk.port) (int $v.monitoring.port))
+  "sources.enabled needs a photo memory to fill"
+    (and $v.sources.enabled (eq $v.memory.store "none"))
+  "Following Jetstream needs settings.jetstream_url"
+    (and (has "jetstream" $v.follow.platforms) (not $v.settings.jetstream_url))
+  "Following Mastodon needs settings.mastodon_url, and its token in follow.secret"
+    (and (has "mastodon" $v.follow.platforms) (not (and $v.settings.mastodon_url $v.follow.secret)))
+  "forward.destinations needs their credentials in forward.secret"
+    (and $v.forward.destinations (not $v.forward.secret))
   "A GPU is requested through gpu.enabled, not through resources"
     (hasKey ($v.resources.limits | default dict) $v.gpu.resourceName)
 }}

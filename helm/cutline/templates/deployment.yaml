@@ -9,7 +9,7 @@ spec:
   progressDeadlineSeconds: {{ add .Values.startupSeconds 600 }}
   strategy:
     # A cluster seldom has a GPU to spare, and posts wait safely on the topic.
-    rollingUpdate: { maxSurge: 0, maxUnavailable: 1 }
+    rollingUpdate: { maxSurge: 0, maxUnavailable: {{ toJson .Values.maxUnavailable }} }
   selector:
     matchLabels:
       {{- include "cutline.workerSelector" . | nindent 6 }}
@@ -17,22 +17,9 @@ spec:
     metadata:
       labels:
         {{- include "cutline.workerSelector" . | nindent 8 }}
+        {{- include "cutline.memoryLabel" . | nindent 8 }}
       annotations: {{ toJson .Values.podAnnotations }}
     spec:
       terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}
-      {{- include "cutline.pod" (dict "root" . "args" (list "worker") "models" true) | nindent 6 }}
-          ports:
-            - { name: http, containerPort: {{ .Values.monitoring.port }} }
-          startupProbe:
-            httpGet: { path: /ready, port: http }
-            periodSeconds: 5
-            failureThreshold: {{ div .Values.startupSeconds 5 }}
-          readinessProbe:
-            httpGet: { path: /ready, port: http }
-            periodSeconds: 10
-            timeoutSeconds: 5
-          livenessProbe:
-            httpGet: { path: /alive, port: http }
-            periodSeconds: 15
-            timeoutSeconds: 5
-            failureThreshold: 4
+      {{- include "cutline.pod" (dict "root" . "args" (list "worker") "judges" true "secret" .Values.lookups.secret) | nindent 6 }}
+          {{- include "cutline.probes" (dict "root" . "name" "http" "port" .Values.monitoring.port) | nindent 10 }}

@@ -16,12 +16,12 @@ spec:
       labels: { app.kubernetes.io/name: cutline-topics }
     spec:
       restartPolicy: Never
-      {{- include "cutline.pod" (dict "root" . "args" (list "topics") "models" false) | nindent 6 }}
+      {{- include "cutline.pod" (dict "root" . "args" (list "topics")) | nindent 6 }}
 {{- end }}
 {{- if .Values.replay.enabled }}
 {{- $run := toJson .Values.replay.args | sha256sum | trunc 8 }}
 {{- $args := concat (list "replay" "--out" (printf "/results/replay-%s.jsonl" $run)) .Values.replay.args }}
-{{- $pod := include "cutline.pod" (dict "root" . "args" $args "models" true "results" .Values.replay.existingClaim) }}
+{{- $pod := include "cutline.pod" (dict "root" . "args" $args "judges" true "results" .Values.replay.existingClaim) }}
 ---
 apiVersion: batch/v1
 kind: Job

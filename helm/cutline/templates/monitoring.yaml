@@ -34,7 +34,8 @@ metadata:
     {{- with $monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
 spec:
   {{- $scope := printf "job=%q, namespace=%q" (include "cutline.name" .) .Release.Namespace }}
-  {{- .Files.Get "files/alerts.yaml" | replace `job="cutline"` $scope | nindent 2 }}
+  {{- $services := printf "job=\"%s-services\", namespace=%q" (include "cutline.name" .) .Release.Namespace }}
+  {{- .Files.Get "files/alerts.yaml" | replace `job="cutline-services"` "SERVICES" | replace `job="cutline"` $scope | replace "SERVICES" $services | nindent 2 }}
 {{- end }}
 {{- if $monitoring.dashboard }}
 ---

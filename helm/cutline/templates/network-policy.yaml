@@ -16,6 +16,10 @@ spec:
     - from: {{ toJson . }}
       ports: [{ port: {{ $.Values.monitoring.port }} }]
     {{- end }}
+    {{- if and .Values.desk.enabled .Values.desk.proxyFrom }}
+    - from: {{ toJson .Values.desk.proxyFrom }}
+      ports: [{ port: {{ .Values.desk.port }} }]
+    {{- end }}
   egress:
     - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
     - to: {{ toJson $policy.kafkaTo }}
@@ -24,7 +28,7 @@ spec:
     - to: {{ toJson $policy.memoryTo }}
       ports: [{ port: {{ .Values.memory.port }} }]
     {{- end }}
-    # Strangers' image hosts and the model hubs: public addresses only.
+    # Strangers' image hosts, feeds, platforms and the model hubs: public addresses only.
     - to:
         - ipBlock:
             cidr: 0.0.0.0/0
