@@ -28,7 +28,7 @@ class AccountDeletion:
     author_id: str
 
 
-NotAPost = Deletion | Literal["ignored"]
+NotAPost = Deletion | AccountDeletion | Literal["ignored"]
 """`ignored` is an event that is not judged, such as a like or a direct message."""
 Converter = Callable[[Fields], Fields | NotAPost]
 
@@ -76,11 +76,11 @@ def _identifier(value: object) -> str:
     return read_post({"id": value}).id
 
 
-def _account_deletion(author_id: object) -> NotAPost:
+def _account_deletion(author_id: object) -> AccountDeletion:
     author = read_post({"id": "account", "author_id": author_id}).author_id
     if author is None:
         raise BadInput("invalid_post", "author_id: an account's deletion needs it")
-    return "ignored"
+    return AccountDeletion(author)
 
 
 def jetstream(event: Fields, cdn: str = bluesky.CDN) -> Fields | NotAPost:
