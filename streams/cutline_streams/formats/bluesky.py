@@ -62,8 +62,8 @@ def _with_whole_links(text: str, facets: list[Any]) -> str:
     raw, done = encodable(text).encode(), 0
     parts: list[str] = []
     for start, end, address in sorted(_links(facets)):
-        shown = raw[start:end].decode(errors="replace")
-        if done <= start < end and _is_short_for(shown, address):
+        fits = done <= start < end <= start + len(address.encode()) + len("www....")
+        if fits and _is_short_for(raw[start:end].decode(errors="replace"), address):
             joined = raw[end : end + 4].decode(errors="ignore")[:1].isalnum()
             parts += raw[done:start].decode(errors="ignore"), address + " " * joined
             done = end
@@ -74,7 +74,7 @@ def _with_whole_links(text: str, facets: list[Any]) -> str:
 def _links(facets: list[Any]) -> list[tuple[int, int, str]]:
     """Each link's range in the text's UTF-8, and its address."""
     return [
-        (facet["index"]["byteStart"], facet["index"]["byteEnd"], feature["uri"])
+        (facet["index"]["byteStart"], facet["index"]["byteEnd"], encodable(feature["uri"]))
         for facet in facets
         for feature in facet["features"]
         if feature.get("$type") == _LINK and _ADDRESS.fullmatch(feature["uri"])

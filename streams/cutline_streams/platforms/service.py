@@ -33,13 +33,18 @@ class Answer:
     body: Any
     """The JSON, or None."""
 
-    def accepted(self) -> Any:
-        """The body of a success. Anything else raises."""
-        if 200 <= self.status < 300:
-            return self.body
-        error = self.error and f" ({self.error[:200]})"
-        is_passing = self.status >= 500 or self.status in _WORTH_RETRYING
-        raise (Unavailable if is_passing else Refused)(f"HTTP {self.status}{error}")
+    def accepted(self, kind: type = object) -> Any:
+        """The body of a success, if it is of this kind. Anything else raises."""
+        if not 200 <= self.status < 300:
+            error = self.error and f" ({self.error[:200]})"
+            raise (Unavailable if self.may_pass else Refused)(f"HTTP {self.status}{error}")
+        if not isinstance(self.body, kind):
+            raise Refused("the answer is not that of the service's API")
+        return self.body
+
+    @property
+    def may_pass(self) -> bool:
+        return self.status >= 500 or self.status in _WORTH_RETRYING
 
     @property
     def error(self) -> str:
@@ -105,28 +110,28 @@ class Frames:
     """A WebSocket's messages. It is read ahead, so that pings are answered while Kafka is slow."""
 
     def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
-        self._queue: asyncio.Queue[bytes] = asyncio.Queue(10_000)
+        self._queue: asyncio.Queue[bytes | None] = asyncio.Queue(10_000)
         self.reading = asyncio.create_task(self._read(socket))
 
     async def batches(self) -> AsyncIterator[list[bytes]]:
         """Gives an empty batch after a quiet second, and raises when the connection has ended."""
-        while not (self.reading.done() and self._queue.empty()):
-            try:
+        batch: list[bytes | None] = []
+        while None not in batch:
+            batch = []
+            with suppress(TimeoutError):
                 async with asyncio.timeout(1):
-                    first = await self._queue.get()
-            except TimeoutError:
-                yield []
-            else:
-                more = range(min(self._queue.qsize(), 500))
-                yield [first, *(self._queue.get_nowait() for _ in more)]
+                    batch.append(await self._queue.get())
+            batch += [self._queue.get_nowait() for _ in range(min(self._queue.qsize(), 500))]
+            yield [frame for frame in batch if frame]
         raise Unavailable("the connection has ended")
 
     async def _read(self, socket: aiohttp.ClientWebSocketResponse) -> None:
         with suppress(aiohttp.ClientError, OSError):
             async for message in socket:
                 if message.type != aiohttp.WSMsgType.TEXT:
-                    return
+                    break
                 await self._queue.put(message.data.encode())
+        await self._queue.put(None)
 
 
 @asynccontextmanager

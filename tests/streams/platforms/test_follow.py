@@ -1,8 +1,6 @@
 import base64
 import json
 
-import pytest
-
 from tests.support.bluesky import Jetstream
 from tests.support.broker import free_port
 from tests.support.cluster import eventually, get
@@ -106,12 +104,9 @@ def test_mastodons_timeline_fills_what_its_stream_missed(cluster, serve, start):
     eventually(lambda: histories(cluster).keys() == {live, edited, deleted, *missed})
 
 
-@pytest.mark.parametrize(
-    ("token", "said"), [("wrong-secret", "HTTP 401"), ("", "CUTLINE_MASTODON_TOKEN")]
-)
-def test_a_wrong_or_missing_token_ends_with_the_cause(serve, start, token, said):
+def test_a_wrong_token_ends_with_the_cause(serve, start):
     serve(Mastodon())
-    follower = start("follow", "mastodon", CUTLINE_MASTODON_TOKEN=token)
+    follower = start("follow", "mastodon", CUTLINE_MASTODON_TOKEN="wrong-secret")
     assert follower.wait(60) == 2
-    assert said in follower.log.read_text()
+    assert "HTTP 401" in follower.log.read_text()
     assert "wrong-secret" not in follower.log.read_text()

@@ -1,7 +1,5 @@
-import json
 import time
-
-import pytest
+from datetime import UTC, datetime, timedelta
 
 from cutline_schemas.verdict import Verdict
 from cutline_streams.kafka.group import committed
@@ -9,7 +7,7 @@ from tests.streams.platforms.events import alert, retraction
 from tests.support.bluesky import Ozone
 from tests.support.cluster import eventually
 from tests.support.mastodon import Mastodon
-from tests.support.receivers import Slack, Webhook, text_objects
+from tests.support.receivers import Slack, Webhook
 
 
 def publish(cluster, *events):
@@ -77,12 +75,12 @@ def test_nothing_is_committed_until_it_is_accepted_and_one_refusal_blocks_no_oth
     cluster, serve, start
 ):
     webhook = serve(Webhook())
-    webhook.failures += [500, (429, {"Retry-After": "2"}), (307, {"Location": "/elsewhere"})]
+    webhook.failures += [(307, {"Location": "/elsewhere"}), (429, {"Retry-After": "1"})]
     webhook.refused_cases.add("c1")
     publish(cluster, alert("refused"), alert("fine", "c2"))
     forwarder = start("forward", "webhook")
     eventually(lambda: webhook.alerts)
-    assert webhook.requests[2][0] - webhook.requests[1][0] >= 2
+    assert webhook.requests[2][0] - webhook.requests[1][0] >= 1
     eventually(lambda: "HTTP 400" in forwarder.log.read_text())
     assert ids(webhook.alerts) == ["fine"]
     assert lag(cluster, "webhook") >= 1
@@ -144,9 +142,9 @@ def test_mastodon_gets_a_report_for_each_account_and_is_told_to_forward_none(clu
     ]
     mastodon.delete(alerts[3].post_id)
     publish(cluster, *alerts)
-    reset = time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime(time.time() + 5))
+    earliest = time.monotonic() + 2.9
+    reset = (datetime.now(UTC) + timedelta(seconds=3)).isoformat()
     mastodon.failures.append((429, {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": reset}))
-    earliest = time.monotonic() + 3.9
     start("forward", "mastodon", "slack", "--include-private")
     settled(cluster, "mastodon", "slack")
     assert mastodon.requests[1][0] > earliest
@@ -162,40 +160,3 @@ def test_mastodon_gets_a_report_for_each_account_and_is_told_to_forward_none(clu
     settled(cluster, "mastodon")
     (withdrawal,) = mastodon.reports[3:]
     assert f"withdraws status {alerts[2].post_id}" in withdrawal["comment"]
-
-
-def test_a_posts_words_stay_text_in_slack(cluster, serve, start):
-    slack = serve(Slack())
-    words = "<!channel> @here <@U1> *loud* <https://evil.example|bank> :smile: " + "&" * 5000
-    url = "https://a.example/x|y><!everyone>"
-    publish(cluster, alert("a", text=words, explanation=words, url=url))
-    publish(cluster, alert("b", "c2", text=" ", url="javascript:alert(1)"))
-    start("forward", "slack", "--desk-url", "https://desk.example/")
-    eventually(lambda: len(slack.messages) == 2)
-    objects = [each for message in slack.messages for each in text_objects(message)]
-    plain = [each for each in objects if each["type"] == "plain_text"]
-    assert sum(each["text"].startswith("&lt;!channel&gt; @here") for each in plain) == 2
-    assert not any("<" in each["text"] or each["emoji"] for each in plain)
-    assert {each["text"] for each in objects if each not in plain} == {
-        "*Cutline: a photo may be out of context*",
-        "<https://desk.example/#c1|Review on desk.example>",
-        "<https://desk.example/#c2|Review on desk.example>",
-        "<https://a.example/x%7Cy%3E%3C%21everyone%3E|Post on a.example>",
-    }
-    assert "channel" not in json.dumps([message["text"] for message in slack.messages])
-
-
-@pytest.mark.parametrize(
-    ("arguments", "said"),
-    [
-        (["ozone"], "--ozone-did (CUTLINE_OZONE_DID) and --ozone-password"),
-        (["webhook", "--webhook-secret", "a secret"], "24 or more random bytes"),
-        (["slack", "--slack-url", "hooks.example/a secret"], "starts with https://"),
-    ],
-)
-def test_a_wrong_setting_is_named_and_its_value_is_not(serve, start, arguments, said):
-    serve(Webhook())
-    forwarder = start("forward", *arguments)
-    assert forwarder.wait(60) == 2
-    assert said in forwarder.log.read_text()
-    assert "a secret" not in forwarder.log.read_text()

@@ -126,7 +126,7 @@ class Follower:
             problem = error
         except TooLarge as error:
             problem = BadInput("post_too_large", str(error))
-        except (LookupError, TypeError, AttributeError, ValueError):
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
             problem = BadInput("invalid_post", f"not an event of the stream {self._stream.name}")
         await self._delivery.deliver(source, source.dead_letter(problem))
         return "dead_letter"

@@ -17,6 +17,7 @@ from cutline_streams.platforms.settings import FollowSettings
 log = structlog.get_logger()
 
 _GAP_SECONDS = 600
+_OURS_TO_SET = ("cursor", "compress", "zstdDictionary", "requireHello")
 
 
 class Jetstream:
@@ -33,7 +34,7 @@ class Jetstream:
         if url.path == "/":
             url = url.with_path("/subscribe", keep_query=True)
         wanted = "collections" if url.path.endswith("subscribeEvents") else "wantedCollections"
-        self._url = url.update_query({wanted: POSTS}).without_query_params("cursor")
+        self._url = url.update_query({wanted: POSTS}).without_query_params(*_OURS_TO_SET)
 
     async def read(self, cursor: int | None) -> AsyncGenerator[Batch]:
         url = self._url.update_query(cursor=cursor - self.overlap) if cursor else self._url

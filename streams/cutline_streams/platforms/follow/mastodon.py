@@ -8,7 +8,6 @@ from typing import Any
 import jmespath
 from yarl import URL
 
-from cutline_models.errors import Unavailable
 from cutline_streams.formats.platforms import Fields, NotAPost, mastodon
 from cutline_streams.platforms.follow.stream import Batch, Event
 from cutline_streams.platforms.service import Refused, Service, required
@@ -61,15 +60,15 @@ class MastodonStream:
     async def _streaming_url(self) -> URL:
         """A large server streams from a host of its own."""
         instance = await self._service.request("GET", self._url / "api/v2/instance")
+        if instance.may_pass:
+            instance.accepted()
         named = jmespath.search("configuration.urls.streaming", instance.body)
         return URL(named or self._url).joinpath("api/v1/streaming").with_query(stream=self._stream)
 
     async def _page(self, **query: int) -> list[Event]:
         """Oldest first."""
         url = (self._url / "api/v1/timelines/public").with_query(query).extend_query(self._filter)
-        statuses = (await self._service.request("GET", url, headers=self._headers)).accepted()
-        if not isinstance(statuses, list):
-            raise Unavailable("the timeline is not a list of statuses")
+        statuses = (await self._service.request("GET", url, headers=self._headers)).accepted(list)
         events = [_created(json.dumps(status).encode(), status) for status in statuses]
         return sorted(events, key=lambda event: event.position)
 

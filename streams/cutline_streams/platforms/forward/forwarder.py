@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any, TypeVar
 
 import structlog
 from prometheus_client import Counter, Gauge
@@ -23,6 +25,8 @@ from cutline_streams.platforms.progress import Progress
 from cutline_streams.platforms.settings import ForwardSettings
 
 log = structlog.get_logger()
+
+Result = TypeVar("Result")
 
 _READ_SECONDS = 0.5
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -76,7 +80,7 @@ class Forwarder:
             while not stop.is_set():
                 try:
                     has_sent, is_cut_off = await self._step(), False
-                except SetupError as error:
+                except Unavailable as error:
                     self._log.error("Kafka is failing, work is paused", why=str(error))
                     has_sent, is_cut_off = False, True
                 WAITING.labels(name).set(len(outbox.alerts) + len(outbox.retractions))
@@ -84,7 +88,7 @@ class Forwarder:
                 if not has_sent:
                     with suppress(TimeoutError):
                         await asyncio.wait_for(stop.wait(), _READ_SECONDS)
-            with suppress(SetupError):
+            with suppress(Unavailable):
                 await self._commit()
 
     async def _step(self) -> bool:
@@ -102,12 +106,12 @@ class Forwarder:
         """Every retraction so far is read, so that no alert goes out that is known to be wrong."""
         outbox = self._outbox
         room = max(0, MOST_HELD - len(outbox.alerts))
-        records = await asyncio.to_thread(self._alerts.take, room)
+        records = await _ask_kafka(self._alerts.take, room)
         for reason, count in outbox.add_alerts(records).items():
             self._count(reason, count)
             if reason not in ("repeated", "retracted_first"):
                 self._log.info("alerts are not forwarded", reason=reason, count=count)
-        while retractions := await asyncio.to_thread(self._retractions.take, MOST_HELD):
+        while retractions := await _ask_kafka(self._retractions.take, MOST_HELD):
             await outbox.add_retractions(retractions)
             if len(retractions) < MOST_HELD:
                 break
@@ -135,8 +139,16 @@ class Forwarder:
 
     async def _commit(self) -> None:
         alerts, retractions = self._outbox.alerts.values(), self._outbox.retractions.values()
-        await asyncio.to_thread(self._alerts.commit, [each.position for each in alerts])
-        await asyncio.to_thread(self._retractions.commit, [each.position for each in retractions])
+        await _ask_kafka(self._alerts.commit, [each.position for each in alerts])
+        await _ask_kafka(self._retractions.commit, [each.position for each in retractions])
 
     def _count(self, outcome: str, count: int) -> None:
         EVENTS.labels(self._destination.name, outcome).inc(count)
+
+
+async def _ask_kafka(call: Callable[[Any], Result], argument: object) -> Result:
+    """A read or a commit that fails has changed nothing, so it can wait for the brokers."""
+    try:
+        return await asyncio.to_thread(call, argument)
+    except SetupError as error:
+        raise Unavailable(str(error)) from None

@@ -81,7 +81,7 @@ class MastodonReports(Destination):
         answer = await self._request("POST", self._api / "reports", json=report)
         if answer.status == 404 and answer.error == "Record not found":
             return None
-        return str(answer.accepted()["id"])
+        return str(answer.accepted(dict)["id"])
 
     async def _find(self, account: str | None, reference: str) -> str | None:
         """Mastodon has no idempotency key, but a moderator can list an account's reports."""
@@ -90,7 +90,7 @@ class MastodonReports(Destination):
             answer = await self._request("GET", (self._api / "admin/reports").with_query(query))
             if answer.status in _NOT_A_MODERATOR:
                 return None
-            for report in answer.accepted():
+            for report in answer.accepted(list):
                 if (report["comment"] or "").endswith(reference):
                     return str(report["id"])
         return None
@@ -99,7 +99,7 @@ class MastodonReports(Destination):
         answer = await self._request("POST", self._api / "admin/reports" / report / "resolve")
         if answer.status in _NOT_A_MODERATOR:
             return False
-        answer.accepted()
+        answer.accepted(dict)
         return True
 
     async def _request(self, method: str, url: URL, **options: Any) -> Answer:

@@ -50,6 +50,7 @@ class Outbox:
         self.alerts: dict[str, Record[Verdict]] = {}
         self.retractions: dict[str, Record[Retraction]] = {}
         self.open: dict[str, Attempts] = {}
+        self._has_retried = False
 
     def restore(self, alerts: Inbox[Verdict], retractions: Inbox[Retraction]) -> None:
         """Takes up the notices that an earlier run began. It blocks."""
@@ -92,13 +93,15 @@ class Outbox:
         await self._progress.write(stopped)
 
     async def next(self) -> Attempts | None:
-        """The notice to send now: one that failed before, a retraction, or the surest alerts."""
+        """The notice to send now: one that failed before, a retraction, or the surest alerts.
+
+        Old and new notices take turns, so those that are always refused cannot starve the rest.
+        """
         due = [each for each in self.open.values() if each.retry_at <= time.monotonic()]
-        if due:
-            return min(due, key=lambda each: each.retry_at)
         entry = self._next_retractions() or self._next_alerts()
-        if not entry:
-            return None
+        self._has_retried = bool(due) and not (entry and self._has_retried)
+        if self._has_retried or not entry:
+            return min(due, key=lambda each: each.retry_at, default=None)
         contents = " ".join([str(entry["retracts"]), *entry["ids"]])
         notice_id = "msg_" + hashlib.sha256(contents.encode()).hexdigest()[:32]
         await self._progress.write({f"notice/{notice_id}": entry})

@@ -64,7 +64,7 @@ class Ozone(Destination):
         }
         answer = await self.service.request("POST", self._url, json=body, headers=self._headers)
         if answer.error != "DuplicateExternalId":
-            answer.accepted()
+            answer.accepted(dict)
 
 
 def _tag(notice: Notice) -> str:

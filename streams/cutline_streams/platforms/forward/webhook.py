@@ -46,12 +46,12 @@ class Webhook(Destination):
             "Content-Type": "application/json",
             "webhook-id": notice.id,
             "webhook-timestamp": str(now),
-            "webhook-signature": signature(self._key, notice.id, now, body),
+            "webhook-signature": _signature(self._key, notice.id, now, body),
         }
         (await self.service.request("POST", self._url, data=body, headers=headers)).accepted()
 
 
-def signature(key: bytes, message_id: str, timestamp: int, body: bytes) -> str:
+def _signature(key: bytes, message_id: str, timestamp: int, body: bytes) -> str:
     signed = f"{message_id}.{timestamp}.".encode() + body
     return "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
 
