@@ -1,5 +1,5 @@
-# For NVIDIA GPUs:  docker build -t cutline:0.1.0 .
-# For CPUs:         docker build -t cutline:0.1.0-cpu --build-arg TORCH=cpu .
+# For NVIDIA GPUs:  docker build -t cutline:0.2.0 .
+# For CPUs:         docker build -t cutline:0.2.0-cpu --build-arg TORCH=cpu .
 FROM python:3.12-slim AS build
 # PyTorch's default wheels bring the CUDA libraries, so a node needs only its driver.
 # Any backend that uv knows, such as cu128, suits an older driver.

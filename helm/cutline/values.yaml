@@ -24,12 +24,16 @@ kafka:
     # A Secret with tls.crt and tls.key, for mutual TLS.
     clientSecret: ""
   sasl:
-    # PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER.
+    # PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM.
     mechanism: ""
     # A Secret with username and password. For OAUTHBEARER: the client's id and secret.
     secret: ""
     tokenUrl: ""
     scope: ""
+    # For OAUTHBEARER, as NAME=VALUE. Confluent Cloud wants logicalCluster and identityPoolId.
+    extensions: []
+    # For AWS_MSK_IAM, which takes no secret: give the role to serviceAccountName.
+    awsRegion: ""
     # Allows SASL without TLS.
     allowPlaintext: false
 

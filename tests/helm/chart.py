@@ -19,6 +19,7 @@ EVERYTHING = {
             "secret": "login",
             "tokenUrl": "https://id.example/t",
             "scope": "a b",
+            "extensions": ["logicalCluster=lkc-1", "identityPoolId=pool-1"],
         },
     },
     "gpu": {"runtimeClassName": "nvidia"},

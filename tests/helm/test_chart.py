@@ -20,7 +20,7 @@ from tests.helm.chart import (
 from tests.support.cluster import ROOT
 from tests.support.programs import tool
 
-NOT_FOR_A_SERVICE = {"archive"}
+NOT_FOR_A_SERVICE = {"archive", "moderator"}
 
 
 @pytest.mark.parametrize("values", [{}, EVERYTHING | SERVICES], ids=["default", "everything"])
@@ -50,7 +50,7 @@ def test_values_reach_the_container_as_they_were_written():
 def test_every_setting_can_be_set_and_no_other():
     topics = {"names": {"osprey": "osprey", "dsa": "dsa"}}
     values = {**EVERYTHING, "topics": topics, "desk": SERVICES["desk"], "settings": {}}
-    rendered = {
+    rendered = {"aws_region"} | {
         name[8:].lower()
         for name in environment(deployments(render(values))["desk"])
         if "CUTLINE_" in name
@@ -156,7 +156,19 @@ def test_keda_watches_the_group_that_the_workers_use():
         "key",
         "oauthTokenEndpointUri",
         "scopes",
+        "oauthExtensions",
     }
+
+
+def test_msk_needs_only_a_region_for_the_workers_and_for_keda():
+    sasl = {"mechanism": "AWS_MSK_IAM", "awsRegion": "eu-west-1"}
+    documents = render({**EVERYTHING, "kafka": {"tls": {"enabled": True}, "sasl": sasl}})
+    variables = environment(one(documents, "Deployment"))
+    given = {n[8:].lower(): v for n, v in variables.items() if n.startswith("CUTLINE_") and v}
+    assert Settings(**given).aws_region == "eu-west-1"
+    trigger = one(documents, "ScaledObject")["spec"]["triggers"][0]["metadata"]
+    assert (trigger["saslTokenProvider"], trigger["awsRegion"]) == ("aws_msk_iam", "eu-west-1")
+    assert one(documents, "TriggerAuthentication")["spec"] == {"podIdentity": {"provider": "aws"}}
 
 
 @pytest.mark.parametrize(

@@ -208,7 +208,7 @@ def test_install_runs_a_real_worker_then_upgrade_and_uninstall(kubernetes, clust
     )
     assert len(kubernetes.items("deployments")) == 6
     assert {container(item)["image"] for item in kubernetes.items("deployments,jobs")} == {
-        "new:0.1.0"
+        "new:0.2.0"
     }
     kubernetes.helm("uninstall", "cutline")
     assert [item["metadata"]["name"] for item in kubernetes.items(kinds)] == ["kubernetes"]

@@ -34,6 +34,7 @@ def test_each_alert_fires_in_trouble_and_none_in_health(tmp_path):
         'cutline_lag_posts{partition="0"}': ("50+0x90", "90000+0x90"),
         "cutline_events_total{}": ("0+600x90", "0+600x90"),
         "cutline_expired_posts{}": ("0+0x90", "4+0x90"),
+        "cutline_recreated_topics_total{}": ("0+0x90", "0+0x60 1+0x30"),
         'cutline_waiting_posts{dependency="own_host"}': ("0+0x90", "9+0x90"),
         'cutline_dead_letters_total{cause="invalid_json"}': ("0+1x90", "0+90x90"),
         'cutline_verdicts_total{verdict="out_of_context"}': ("0+6x90", "0+200x90"),

@@ -20,6 +20,11 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Retention removed posts before they were judged.
+      - alert: CutlineTopicRecreated
+        expr: sum(increase(cutline_recreated_topics_total{job="cutline"}[2h])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: An input topic was deleted and made again. What it held and was not yet judged is lost.
       - alert: CutlineWaitingOnDependency
         expr: max by (dependency) (cutline_waiting_posts{job="cutline"}) > 0
         for: 5m

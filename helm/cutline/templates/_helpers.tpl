@@ -46,6 +46,8 @@ tls_key: {{ ternary "/tls/client/tls.key" "" (ne $tls.clientSecret "") | toJson 
 sasl_mechanism: {{ toJson $v.kafka.sasl.mechanism }}
 oauth_token_url: {{ toJson $v.kafka.sasl.tokenUrl }}
 oauth_scope: {{ toJson $v.kafka.sasl.scope }}
+oauth_extensions: {{ join "," $v.kafka.sasl.extensions | toJson }}
+aws_region: {{ toJson $v.kafka.sasl.awsRegion }}
 {{- range $role, $name := $v.topics.names }}
 {{ snakecase $role }}_topic: {{ toJson $name }}
 {{- end }}

@@ -12,7 +12,8 @@
 {{- $oauth := printf "%s-oauth" (include "cutline.name" .) }}
 {{- $secrets = append $secrets (list "oauthTokenEndpointUri" $oauth "url") }}
 {{- if $kafka.sasl.scope }}{{ $secrets = append $secrets (list "scopes" $oauth "scopes") }}{{ end }}
-# KEDA reads these two through a TriggerAuthentication only. Neither is confidential.
+{{- if $kafka.sasl.extensions }}{{ $secrets = append $secrets (list "oauthExtensions" $oauth "extensions") }}{{ end }}
+# KEDA reads these through a TriggerAuthentication only. None is confidential.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -22,6 +23,7 @@ metadata:
 stringData:
   url: {{ $kafka.sasl.tokenUrl | quote }}
   scopes: {{ replace " " "," $kafka.sasl.scope | quote }}
+  extensions: {{ join "," $kafka.sasl.extensions | quote }}
 ---
 {{- end }}
 apiVersion: keda.sh/v1alpha1
@@ -41,8 +43,12 @@ spec:
         lagThreshold: {{ toJson .Values.autoscaling.lagPerWorker | quote }}
         offsetResetPolicy: {{ ternary "earliest" "latest" (eq $kafka.start "earliest") }}
         tls: {{ ternary "enable" "disable" $kafka.tls.enabled }}
-        sasl: {{ get (dict "" "none" "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512" "OAUTHBEARER" "oauthbearer") $kafka.sasl.mechanism }}
-{{- if $secrets }}
+        sasl: {{ get (dict "" "none" "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512" "OAUTHBEARER" "oauthbearer" "AWS_MSK_IAM" "oauthbearer") $kafka.sasl.mechanism }}
+        {{- with $kafka.sasl.awsRegion }}
+        saslTokenProvider: aws_msk_iam
+        awsRegion: {{ . | quote }}
+        {{- end }}
+{{- if or $secrets $kafka.sasl.awsRegion }}
       authenticationRef: { name: {{ include "cutline.name" . }} }
 ---
 apiVersion: keda.sh/v1alpha1
@@ -50,9 +56,14 @@ kind: TriggerAuthentication
 metadata:
   {{- include "cutline.metadata" . | nindent 2 }}
 spec:
+  {{- if $kafka.sasl.awsRegion }}
+  podIdentity: { provider: aws }
+  {{- end }}
+  {{- with $secrets }}
   secretTargetRef:
-    {{- range $secrets }}
+    {{- range . }}
     - { parameter: {{ index . 0 }}, name: {{ index . 1 | quote }}, key: {{ index . 2 }} }
     {{- end }}
+  {{- end }}
 {{- end }}
 {{- end }}

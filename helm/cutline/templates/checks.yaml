@@ -16,8 +16,12 @@
     (lt (int $v.terminationGracePeriodSeconds) (add (int $v.drainSeconds) 20))
   "Each topic needs a name of its own"
     (ne (len $names) (len (uniq $names)))
-  "kafka.sasl.mechanism and kafka.sasl.secret go together"
-    (ne (empty $sasl.mechanism) (empty $sasl.secret))
+  "kafka.sasl.mechanism and kafka.sasl.secret go together, but AWS_MSK_IAM takes no secret"
+    (ne (has $sasl.mechanism (list "" "AWS_MSK_IAM")) (empty $sasl.secret))
+  "AWS_MSK_IAM and kafka.sasl.awsRegion go together"
+    (ne (eq $sasl.mechanism "AWS_MSK_IAM") (not (empty $sasl.awsRegion)))
+  "kafka.sasl.extensions needs OAUTHBEARER"
+    (and $sasl.extensions (ne $sasl.mechanism "OAUTHBEARER"))
   "OAUTHBEARER and kafka.sasl.tokenUrl go together"
     (ne (eq $sasl.mechanism "OAUTHBEARER") (not (empty $sasl.tokenUrl)))
   "SASL without kafka.tls.enabled sends credentials and posts in the clear; to mean it, set kafka.sasl.allowPlaintext"
