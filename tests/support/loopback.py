@@ -34,8 +34,14 @@ class Loopback:
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(30)
 
     def close(self):
-        self.hang = False
-        self.call(self._runner.cleanup())
+        async def end():
+            await self._runner.cleanup()
+            left = asyncio.all_tasks() - {asyncio.current_task()}
+            for task in left:
+                task.cancel()
+            await asyncio.gather(*left, return_exceptions=True)
+
+        self.call(end())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
