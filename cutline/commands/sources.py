@@ -1,43 +1,86 @@
 """Commands that fill the photo memory."""
 
-from collections import Counter
 from pathlib import Path
 
 import click
 
-from cutline.commands.base import FILE, command
+from cutline.commands.base import command
 from cutline.settings import Settings
 from cutline.terminal import print_json, progress
 from cutline_models.settings import DetectorSettings
+from cutline_schemas.dead_letter import DeadLetter
 from cutline_streams.pipeline.settings import PipelineSettings
+from cutline_streams.sources.settings import FollowSettings, ReadingSettings, SourceOptions
 
 
-@command(DetectorSettings, PipelineSettings)
-@click.argument("posts", type=FILE)
-async def import_(settings: Settings, posts: Path) -> int:
-    """Remember a file of posts whose captions are trusted.
+@command(SourceOptions, ReadingSettings, DetectorSettings, PipelineSettings)
+@click.argument("address", metavar="SOURCE")
+async def import_(settings: Settings, address: str) -> int:
+    """Remember the trusted captions and known lies of a source.
 
-    POSTS is JSON Lines or CSV, or - for standard input. A post with the label out_of_context is a
-    known lie. A post that cannot be read is printed as a dead letter, and the status is then 1.
+    SOURCE is a file, a folder, a URL, or - for standard input. It may hold RSS or Atom, IPTC ninjs,
+    photos with embedded captions, ClaimReview or MediaReview, or posts as JSON or CSV. The status
+    is 1 if an item could not be read, and a post that could not is printed as a dead letter.
     """
     import structlog
 
     from cutline_models.detector import Detector
-    from cutline_streams.formats.files import read_posts
     from cutline_streams.pipeline.runner import Runner
-    from cutline_streams.sources.archive import import_posts
+    from cutline_streams.sources.archive import import_source
+    from cutline_streams.sources.source import Source
 
-    counts: Counter[str] = Counter()
-    events = read_posts(posts)
-    async with Runner(Detector(settings), settings, mode="import") as runner:
+    source = Source.of(address, settings)
+    async with Runner(Detector(settings, judging=False), settings, mode="import") as runner:
         with progress("importing") as step:
-            async for outcome in import_posts(runner, events):
-                if not isinstance(outcome, str):
-                    print_json(outcome)
-                counts[outcome if isinstance(outcome, str) else "unreadable"] += 1
+
+            def report(_: str, dead_letter: DeadLetter | None) -> None:
+                if dead_letter:
+                    print_json(dead_letter)
                 step()
-    structlog.get_logger().info("imported", **counts)
+
+            counts = await import_source(runner, source, report)
+    structlog.get_logger().info("imported", source=source.name, **counts)
     return int("unreadable" in counts)
 
 
-COMMANDS = {"import": import_}
+@command(FollowSettings, ReadingSettings, DetectorSettings, PipelineSettings)
+@click.argument(
+    "path", metavar="[LIST]", required=False, type=click.Path(True, dir_okay=False, path_type=Path)
+)
+@click.option("--once", is_flag=True, help="Read each source once, and end.")
+@click.option("--print-example", is_flag=True, help="Print the example list, to start your own.")
+async def follow(settings: Settings, path: Path | None, once: bool, print_example: bool) -> int:
+    """Keep the memory current with a list of sources, until SIGTERM or Ctrl-C.
+
+    LIST is a text file with one source a line. Without it, an example list of public news and
+    fact-check feeds is followed.
+    """
+    import asyncio
+    import signal
+    from contextlib import suppress
+
+    from cutline_models.detector import Detector
+    from cutline_streams.pipeline.runner import Runner
+    from cutline_streams.sources import follow as following
+    from cutline_streams.sources.source import EXAMPLE_LIST, read_list
+    from cutline_streams.worker.health import serving
+
+    if print_example:
+        click.echo(EXAMPLE_LIST.read_text("utf-8"), nl=False)
+        return 0
+    sources = read_list(path or EXAMPLE_LIST, settings)
+    task, unready = asyncio.current_task(), ["the models are loading"]
+    assert task
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    with suppress(asyncio.CancelledError):
+        async with (
+            serving(settings.listen, lambda: None, lambda: next(iter(unready), None)),
+            Runner(Detector(settings, judging=False), settings, mode="import") as runner,
+        ):
+            unready.clear()
+            return int(not await following.follow(runner, sources, once))
+    return 0
+
+
+COMMANDS = {"import": import_, "follow": follow}

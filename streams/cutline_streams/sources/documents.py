@@ -1,0 +1,86 @@
+"""Tells a document's format by its content, and reads it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from cutline_models.errors import SetupError
+from cutline_schemas.post import Image
+from cutline_streams.fields import MEGABYTE
+from cutline_streams.sources import values
+from cutline_streams.sources.embedded import read_embedded
+from cutline_streams.sources.names import without_credentials
+from cutline_streams.sources.pages import read_page
+from cutline_streams.sources.records import Found, Records, has_lines
+from cutline_streams.sources.rss import is_feed, read_feed
+from cutline_streams.sources.source import Source
+from cutline_streams.sources.stories import Base, Item, Story, Unreadable
+
+MAX_MARKUP = 50 * MEGABYTE
+"""XML and HTML are read whole."""
+
+_LINES = (".jsonl", ".ndjson", ".csv", ".tsv")
+_DOCUMENTS = (*_LINES, ".json", ".jsonld", ".ninjs", ".xml", ".rss", ".atom", ".html", ".htm")
+_PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".avif", ".heic", ".heif")
+
+
+def read_local(source: Source) -> Iterator[Found]:
+    """A file, standard input, or each file under a folder. One bad file stops no other."""
+    path = Path(source.address)
+    if not path.is_dir():
+        yield from read_document(path, source, Base(folder=path.parent))
+        return
+    for file in sorted(path.rglob("*")):
+        is_hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+        if file.suffix.lower() in _DOCUMENTS + _PHOTOS and file.is_file() and not is_hidden:
+            try:
+                yield from read_document(file, source, Base(folder=file.parent))
+            except (SetupError, OSError) as error:
+                yield Unreadable(str(file), str(error))
+
+
+def read_document(
+    path: Path, source: Source, base: Base, content_type: str | None = None
+) -> Iterator[Found]:
+    """`path` has the bytes. `base` says where they came from."""
+    yield from _reader(path, source, base, content_type)
+
+
+def _reader(path: Path, source: Source, base: Base, content_type: str | None) -> Iterator[Found]:
+    where, records = source.name if base.url else str(path), Records(source, base)
+    if str(path) == "-" or not path.is_file():  # A pipe can be read only once.
+        return records.in_lines(path)
+    with path.open("rb") as file:
+        head = file.read(4096)
+    start = values.decoded(head).lstrip()[:1]
+    if start == "<":
+        return _markup(path, where, source, base, content_type)
+    if path.suffix.lower() in _LINES or has_lines(path, source.max_post_bytes):
+        return records.in_lines(path)
+    if start in ("{", "[") and b"\0" not in head:
+        return records.in_document(path, where)
+    if embedded := read_embedded(path):
+        key = without_credentials(base.url) if base.url else str(path.resolve())
+        image = Image(data=path.read_bytes()) if base.url else Image(path=key)
+        item = Item(key, images=(image,), skip=None if embedded.caption else "no_caption")
+        return iter([Story(key, (embedded.describe(item),))])
+    if path.suffix.lower() in _PHOTOS:
+        raise SetupError(f"{where} is not a photo that can be read")
+    return records.in_lines(path)
+
+
+def _markup(
+    path: Path, where: str, source: Source, base: Base, content_type: str | None
+) -> Iterator[Found]:
+    if path.stat().st_size > MAX_MARKUP:
+        raise SetupError(f"{where} is XML or HTML of more than {MAX_MARKUP:,} bytes")
+    text = values.decoded(path.read_bytes(), content_type)
+    root = None if re.match(r"(?i)\s*<(!doctype )?html", text) else values.xml(text)
+    if is_feed(root):
+        yield from read_feed(root, base, source.source_kind == "photos")
+    elif review := read_page(text, base).review:
+        yield review
+    else:
+        raise SetupError(
+            f"{where} is neither an RSS or Atom feed, nor a page with ClaimReview or MediaReview"
+        )
