@@ -104,10 +104,19 @@ def test_a_fingerprint_brings_back_its_pipeline_after_an_upgrade(history):
     assert (run.returncode, statuses(results)) == (0, {"same": 301})
 
 
-@pytest.mark.parametrize(("score", "status"), [(0.895, "borderline"), (0.85, "changed")])
-def test_a_flip_is_borderline_only_within_the_tolerance(history, score, status):
+@pytest.mark.parametrize(
+    ("score", "precision", "status"),
+    [
+        (0.895, "float32", "borderline"),
+        (0.85, "float32", "changed"),
+        (0.85, "int8", "borderline"),
+        (0.75, "int8", "changed"),
+    ],
+)
+def test_a_flip_is_borderline_only_within_the_tolerance(history, score, precision, status):
     alert = Verdict.model_validate({**history.read("alerts")[0], "score": 0.905})
     flipped = alert.model_copy(update={"score": score, "verdict": "inconclusive"})
+    flipped.precision = precision
     assert compare(alert, flipped)[0] == status
 
 

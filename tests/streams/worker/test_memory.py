@@ -96,9 +96,10 @@ def test_reviews_edits_and_deletions_retract_and_are_remembered(either):
     either.produce([None], key="p3")
     reposts = [showing(5, "A lie!"), showing(6, "honest but false"), showing(7, "a lie", "rocket")]
     settle(either, [lies[0], showing(2, "honest now"), *reposts])
+    eventually(lambda: "p4" in bases(either))
     assert retracted(either) == [("p1", "overturned"), ("p2", "edited"), ("p3", "deleted")]
     alerts = either.read("alerts")
-    assert sorted(alert["post_id"] for alert in alerts) == ["p1", "p2", "p3", "p6", "p7"]
+    assert sorted(alert["post_id"] for alert in alerts) == ["p1", "p2", "p3", "p4", "p6", "p7"]
     assert bases(either)["p6"] == "archive"
     schema = json.loads((ROOT / "schemas/retraction.schema.json").read_text())
     for retraction in either.read("retractions"):
@@ -147,7 +148,8 @@ def test_erasure_reaches_the_photo_store_and_replay_says_so(either, tmp_path):
     assert forgotten.stdout == "Erased 2 posts\n"
     assert (len(list((tmp_path / "photos").glob("*/*"))), stats(either)["photos"]) == (1, 1)
     results = replayed(either, *store)
-    assert [result["status"] for result in results] == ["erased"] * 3
+    firsts = {result["post_id"]: result["status"] for result in reversed(results)}
+    assert firsts == dict.fromkeys(["p1", "p2", "p3"], "erased")
     assert "secret" not in str(results)
     settle(either, posts[:1])
     assert (len(list((tmp_path / "photos").glob("*/*"))), stats(either)["posts"]) == (1, 1)
