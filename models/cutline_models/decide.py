@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from cutline_models.checks import Abstention, Check, Opinion
 from cutline_models.memory.uses import Use, digest
 from cutline_models.messages import Case
+from cutline_models.words.cleaning import clean
 from cutline_schemas.verdict import (
     Decision,
     EarlierUse,
@@ -134,7 +135,7 @@ def _case_id(case: Case, evidence: Sequence[Evidence]) -> str:
     if not case.photos:
         return digest(case.post.id)
     image, quote = (evidence[0].image, evidence[0].quote) if evidence else (0, None)
-    passages = case.answers.caption.passages
-    words = [quote.lower()] if quote else [passage.text.lower() for passage in passages]
-    photo = case.recollection.names.get(image, case.photos[image].sha256)
-    return digest(photo, words or case.post.text)
+    post, photo = case.post, case.recollection.names.get(image, case.photos[image].sha256)
+    said = [quote] if quote else [post.text, post.link_title, post.content_warning]
+    words = [cleaned for each in said if each and (cleaned := clean(each).value.lower())]
+    return digest(photo, words or post.text)

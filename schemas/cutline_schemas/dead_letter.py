@@ -32,8 +32,8 @@ class DeadLetter(BaseModel):
     post_id: str | None = None
     failed_at: datetime
     original: Base64 | None = Field(
-        description="The input, byte for byte, in base64. Null only if the broker "
-        "would not take it: it is then still at `source`.",
+        description="The input, byte for byte, in base64. Null if the broker would not take "
+        "it, or if it may hold a direct message: it is then still at `source`.",
         repr=False,
     )
     source: Source | None = None

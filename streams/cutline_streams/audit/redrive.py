@@ -56,7 +56,7 @@ async def redrive(
                 reviewed = letter.source and letter.source.topic == settings.reviews_topic
                 home = settings.reviews_topic if reviewed else settings.posts_topic
                 await publisher.publish(
-                    home, letter.post_id, letter.original, [*headers, origin.header]
+                    home, letter.post_id, letter.original, [*headers, *origin.headers_to_redrive]
                 )
         except TooLarge as error:
             return letter, str(error)

@@ -6,8 +6,9 @@ from datetime import datetime
 from pydantic import BaseModel, ValidationError
 
 from cutline_models.memory.history import Stamp
+from cutline_schemas.binary import Base64
 from cutline_schemas.verdict import Source
-from cutline_streams.formats.inputs import Input, record_time_ms
+from cutline_streams.formats.inputs import ID_HEADER, Input, record_time_ms
 
 HEADER = "cutline-origin"
 
@@ -16,6 +17,8 @@ class Origin(BaseModel):
     source: Source
     topic_id: str | None = None
     time_ms: int = 0
+    schema_id: Base64 | None = None
+    """From a record that names its schema in a header, without which it cannot be read."""
 
     @classmethod
     def of(cls, event: Input) -> "Origin | None":
@@ -23,6 +26,7 @@ class Origin(BaseModel):
         if not event.source:
             return None
         own = cls(source=event.source, topic_id=event.topic_id, time_ms=event.time_ms)
+        own.schema_id = dict(event.headers).get(ID_HEADER)
         return cls.stated(event) or own
 
     @classmethod
@@ -35,6 +39,10 @@ class Origin(BaseModel):
     @property
     def header(self) -> tuple[str, bytes]:
         return HEADER, self.model_dump_json().encode()
+
+    @property
+    def headers_to_redrive(self) -> list[tuple[str, bytes]]:
+        return [self.header, *([(ID_HEADER, self.schema_id)] if self.schema_id else [])]
 
     def stamp(self, redriven: bool) -> Stamp:
         log = log_of(self.source.topic, self.topic_id, self.source.partition)

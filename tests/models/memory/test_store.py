@@ -191,3 +191,12 @@ def test_a_later_format_is_refused_with_the_way_forward(memory):
     for check in (require_format, lambda database: admit(database, True)):
         with pytest.raises(SetupError, match="Upgrade Cutline"):
             memory(check)
+
+
+def test_nothing_rests_on_a_session_that_a_pooler_would_reset(postgres):
+    memory = Memory(postgres.database())
+    for number in range(7):  # The driver would prepare a statement after its fifth use.
+        memory.post(f"p{number}")
+    assert memory(lambda database: database.run("SELECT 1 FROM pg_prepared_statements")) == []
+    memory(lambda database: database.run("RESET ALL"))
+    assert memory(lambda database: database.run("SHOW hnsw.ef_search")) == [("400",)]
