@@ -40,6 +40,7 @@ async def forget(
     from cutline_models.memory.keys import FILES
     from cutline_streams.fetch.photo_store import PhotoStore
     from cutline_streams.pipeline.memory import Memory
+    from cutline_streams.sources.names import source_name
 
     if not (posts or authors or entries or names):
         raise SetupError("Name what to forget with --post, --author, --entry or --source")
@@ -47,7 +48,7 @@ async def forget(
     async with _existing(settings, read_only=False) as store:
         count = await store.run(erasure.forget, posts, authors, entries)
         for name in names:
-            known = name or FILES
+            known = name if name == FILES else source_name(name)
             while withdrawn := await store.run(archive.forget_source, known, erasure.STEP):
                 count += withdrawn
         await Memory(store, None, photos).sweep_files()

@@ -16,7 +16,9 @@ from cutline_models.errors import SetupError, Unavailable
 from cutline_models.memory import erasure, migrations
 from cutline_models.memory.consulting import consult, uses_of
 from cutline_models.memory.opening import connect, format_of, migrate_unless_in_use
+from cutline_models.memory.recall import enter
 from cutline_models.memory.stats import stats
+from cutline_schemas.post import Post
 from tests.released.write import showing
 from tests.support.cluster import Cluster, eventually
 from tests.support.memory import Memory
@@ -63,9 +65,9 @@ def test_every_use_review_and_erasure_is_carried_over(old):
     }
     assert (uses["w0"].seen_at.year, uses["seconds"].seen_at.year > 2000) == (2010, True)
     assert (memory(stats).format_version, memory(stats).alerts) == (2, 4)
-    memory.post("deleted")
-    memory.post("backlog", author="u", at=1e9)
-    assert (memory.uses(), memory.archive("deleted", "A cat")) == ([], "erased")
+    for post in (Post(id="deleted"), Post(id="backlog", author_id="u")):
+        assert memory(enter, post, memory.stamp(at=1e9)).fate == "erased"
+    assert memory.archive("deleted", "A cat") == "erased"
     memory.review("caught", "overturned")
     memory.delete("upheld")
     memory.delete("w1")

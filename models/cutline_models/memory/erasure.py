@@ -69,7 +69,8 @@ def unused_files(database: Database) -> list[str]:
     """Some of the files that are due to leave the photo store."""
     database.run(
         """DELETE FROM unused_files
-        WHERE EXISTS (SELECT 1 FROM uses WHERE sha256 = unused_files.sha256)"""
+        WHERE EXISTS (SELECT 1 FROM uses JOIN versions ON versions.id = version
+            WHERE sha256 = unused_files.sha256 AND source IS NULL)"""
     )
     return [name for (name,) in database.run(f"SELECT sha256 FROM unused_files LIMIT {STEP}")]
 

@@ -16,6 +16,7 @@ from cutline_streams.formats.platforms import AccountDeletion, Deletion, NotAPos
 from cutline_streams.pipeline.origin import stamp_of
 from cutline_streams.pipeline.runner import Judged, Runner
 from cutline_streams.pipeline.turns import Turns
+from cutline_streams.sources.lookups import Lookups
 from cutline_streams.worker.delivery import Delivery
 from cutline_streams.worker.late import LateEvidence
 from cutline_streams.worker.review_lag import ReviewLag
@@ -32,6 +33,7 @@ class Handler:
         self._reading = asyncio.Lock()
         self._turns = Turns()
         self._review_lag = ReviewLag(settings)
+        self._lookups = Lookups(runner, settings)
 
     async def start(self) -> None:
         if self._memory.is_on:
@@ -44,6 +46,7 @@ class Handler:
             await asyncio.gather(
                 self._memory.keep_expiring(self._settings.memory_days),
                 late.run(),
+                self._lookups.run(),
                 self._review_lag.run(),
             )
 
@@ -116,6 +119,8 @@ class Handler:
             return "unchanged" if verdict.round else "erased"
         outcome = await self._delivery.deliver(event, verdict, settled.publish == "alert")
         await self._retract(event, settled.retractions)
+        if not verdict.round:
+            self._lookups.notice(verdict, judged.reports)
         return _kind(outcome)
 
     async def _review(self, review: Review, event: Input) -> str:

@@ -47,7 +47,7 @@ def test_a_redrive_brings_back_only_what_still_stands_and_replays_the_same(clust
         "lie 3",
     ]
     (alert,) = cluster.read("alerts")
-    assert alert["redriven_from"]["offset"] < alert["source"]["offset"]
+    assert alert["redriven_from"] in [each["source"] for each in cluster.read("dead_letters")]
     results = [(each["post_id"], each["status"]) for each in replayed(cluster)]
     assert sorted(results) == [
         *[("p0", "erased")] * 2,
