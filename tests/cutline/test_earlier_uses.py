@@ -44,7 +44,11 @@ def test_a_false_place_is_caught_by_the_archive(remembering, edit):
     assert ARCHIVED in verdict.explanation
     assert "2015-02-11" in verdict.explanation
     evidence, use = verdict.evidence[0], verdict.earlier_uses[0]
-    assert (evidence.kind, text[slice(*evidence.span)]) == ("earlier_use", "Kazakhstan")
+    assert (evidence.kind, evidence.question) == (
+        "earlier_use",
+        "Was the photo taken in Kazakhstan?",
+    )
+    assert "Kazakhstan" in text[slice(*evidence.span)]
     assert (use.post_id, use.trusted, use.conflict) == ("wire", True, True)
     log_odds = verdict.bias + sum(item.weight for item in verdict.evidence)
     assert 1 / (1 + math.exp(-log_odds)) == pytest.approx(verdict.score)

@@ -1,25 +1,47 @@
-"""Which models the judge is made of. This imports no torch, and loads nothing."""
+"""Which files the judge is made of. This imports no torch, and loads no model."""
 
+import hashlib
+from functools import cached_property
 from pathlib import Path
 
+import structlog
+
 from cutline_models.errors import SetupError
+from cutline_models.judge.card import Card
 from cutline_models.judge.settings import JudgeSettings
-from cutline_models.runtime.checkpoints import Checkpoint, label_of, locate
+from cutline_models.runtime.checkpoints import Checkpoint, digest_of, locate, name_of
+from cutline_models.words.place_index import build_index
+
+log = structlog.get_logger()
+
+SHIPPED = Path(__file__).parent / "weights" / "judge.safetensors"
 
 
 class JudgeFiles:
     def __init__(self, settings: JudgeSettings, cache_dir: Path) -> None:
         self.settings = settings
         self.cache_dir = cache_dir
+        self.weights = settings.judge_weights or SHIPPED
+
+    @cached_property
+    def card(self) -> Card:
+        return Card.of(self.weights)
 
     @property
     def label(self) -> str:
         """For `pipeline.memory`. It needs no download, since many runs never load the judge."""
-        return label_of(self.settings.entailment_model)
+        if self.settings.entailment_model:
+            log.warning("--entailment-model is no longer used: see --judge-model")
+        name = f"{self.weights.stem}/{name_of(self.card.base).rpartition('/')[2]}"
+        return f"{name}@{hashlib.sha256(self.weights.read_bytes()).hexdigest()[:16]}"
 
     def fetch(self) -> Checkpoint:
-        checkpoint = locate(self.settings.entailment_model)
-        labels = {label.lower() for label in checkpoint.config.get("id2label", {}).values()}
-        if not {"entailment", "contradiction"} <= labels:
-            raise SetupError("--entailment-model needs the labels entailment and contradiction")
+        """Download the language model and index the places, unless that has been done."""
+        checkpoint = locate(self.settings.judge_model)
+        if digest_of(checkpoint.label) != digest_of(self.card.base):
+            raise SetupError(
+                f"--judge-model is {checkpoint.label}, but the judge was trained on "
+                f"{self.card.base}"
+            )
+        build_index(self.cache_dir)
         return checkpoint

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from cutline_models.judge.differences import Ground
 from cutline_models.memory.uses import Use
-from cutline_models.words.context import Mention, When
-from cutline_schemas.verdict import JudgedPost
+from cutline_schemas.verdict import JudgedPost, Region, Span, WordsSource
+
+Kind = Literal["upheld", "outdated", "date", "place", "story", "overturned", "agrees", "corrects"]
+"""`outdated` is a date after the photo was published, and `date` one that its caption rules out."""
+CLEARING: tuple[Kind, ...] = "overturned", "agrees", "corrects"
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,26 @@ class Hearing:
 
 
 @dataclass(frozen=True)
+class Words:
+    """Where in a post a finding rests."""
+
+    source: WordsSource = "text"
+    quote: str | None = None
+    """The words, unless they are the post's text."""
+    marks: tuple[Span, ...] = ()
+    """In the quote or the text, the most telling first."""
+    said: str = ""
+    """The first mark in plain letters."""
+    region: Region | None = None
+    lang: str | None = None
+
+
+@dataclass(frozen=True)
 class Finding:
-    kind: Literal["upheld", "overturned", "outdated", "agrees", "contradicts"] | Ground
+    kind: Kind
     use: Use
     log_odds: float
-    words: Mention | When | None = None
-
-    @property
-    def accuses(self) -> bool:
-        return self.log_odds > 0
+    """That the post is out of context, at even prior odds."""
+    words: Words = Words()
+    rival: str | None = None
+    """What the earlier use says instead."""

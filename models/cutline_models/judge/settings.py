@@ -1,13 +1,20 @@
 """The settings for the judge."""
 
+from pathlib import Path
+
 from pydantic import BaseModel, Field
 
-from cutline_models.runtime.checkpoints import ENTAILMENT_MODEL
+from cutline_models.runtime.checkpoints import JUDGE_MODEL
 
 
 class JudgeSettings(BaseModel):
-    entailment_model: str = Field(
-        ENTAILMENT_MODEL,
-        description="The language-inference model that compares a caption with a trusted one: a "
-        "hub name or a folder.",
+    judge_model: str = Field(
+        JUDGE_MODEL,
+        description="The language model that the judge adapts: a hub name or a folder.",
+    )
+    judge_weights: Path | None = Field(
+        None, description="Weights from `cutline train-judge`. Default: the shipped ones."
+    )
+    entailment_model: str | None = Field(
+        None, description="No longer used: the judge is trained on `--judge-model`."
     )

@@ -1,0 +1,89 @@
+"""One passage of a post beside one earlier use: the network's reading, and the exact facts."""
+
+import math
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+from cutline_models.judge.accounts import Account
+from cutline_models.judge.reading import Reading, Relation
+from cutline_models.words.dates import StatedDate, days_apart
+from cutline_models.words.places import NamedPlace, closest
+
+GRACE = timedelta(14)
+"""For so long after a photo was taken, a post may still call it today's."""
+
+
+def logit(chance: float) -> float:
+    chance = min(max(chance, 1e-4), 1 - 1e-4)
+    return math.log(chance / (1 - chance))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    post: Account
+    earlier: Account
+    reading: Reading
+
+    def chance(self, *relations: Relation) -> float:
+        return sum(self.reading.chances[each] for each in relations)
+
+    @cached_property
+    def _places(self) -> dict[NamedPlace, str]:
+        return {place: closest(place, self.earlier.places) for place in self.post.places}
+
+    @property
+    def far_places(self) -> list[NamedPlace]:
+        """The post's places that lie apart from all of the earlier use's."""
+        return [place for place, relation in self._places.items() if relation == "apart"]
+
+    @property
+    def adds_a_place(self) -> bool:
+        return any(relation in ("apart", "unknown") for relation in self._places.values())
+
+    @property
+    def agrees_on_a_place(self) -> bool:
+        return any(relation not in ("apart", "unknown") for relation in self._places.values())
+
+    def conflict_signs(self) -> list[float]:
+        """What the calibration weighs. With a far place, telling the same story is a conflict."""
+        conflicts = logit(self.chance(Relation.CONFLICTS))
+        tells = logit(self.chance(Relation.CONFLICTS, Relation.REPEATS))
+        agreed = self.agrees_on_a_place
+        moved = bool(self.far_places) and not agreed
+        return [conflicts, moved, moved * (tells - conflicts), agreed and not self.far_places]
+
+    def repeat_signs(self) -> list[float]:
+        stated = [each for each in self.post.dates if not each.relative]
+        redated = bool(stated) and all(map(self.rules_out, stated))
+        return [logit(self.chance(Relation.REPEATS)), bool(self.far_places) or redated]
+
+    def dating_signs(self, stated: StatedDate) -> list[float]:
+        """That these words say when the photo was taken, in a post that speaks of the photo."""
+        aside = self.chance(Relation.CORRECTS, Relation.SILENT)
+        return [logit(self.dating(stated) * (1 - aside))]
+
+    def dating(self, stated: StatedDate) -> float:
+        chances = [token.dating for token in self.reading.within(stated.span)]
+        return sum(chances) / max(len(chances), 1)
+
+    def shares(self, stated: StatedDate) -> bool:
+        """Whether the earlier use states that date too."""
+        gaps = (days_apart(stated, each) for each in self.earlier.dates)
+        return any(gap is not None and gap <= GRACE.days for gap in gaps)
+
+    def rules_out(self, stated: StatedDate) -> bool:
+        """A caption's "on Friday" is often the day of the news, so it rules out nothing."""
+        fixed = any(not each.relative for each in self.earlier.dates)
+        return fixed and bool(stated.readings) and not self.shares(stated)
+
+
+def is_after(stated: StatedDate, day: date) -> bool:
+    """Whether the date is too late for a photo that existed on that day."""
+    late = (first - day > GRACE for first, _ in stated.readings)
+    return bool(stated.readings) and not stated.yearless and all(late)
+
+
+def has_begun(stated: StatedDate, posted: date | None) -> bool:
+    """A date still to come is a plan, and dates no photo."""
+    return any(not posted or (first - posted).days <= 1 for first, _ in stated.readings)

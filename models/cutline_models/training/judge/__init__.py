@@ -1,0 +1,1 @@
+"""Training the judge: its pairs, its network and its calibration."""
