@@ -1,8 +1,9 @@
 """The long fault run: real Kafka and real workers, with a fast stand-in for the models.
 
-    python -m benchmarks.faults [--posts 20000]
+    python -m benchmarks.faults [--posts 20000] [--only faults|spike|edges]
 
-It ends with status 1 if a post is lost, or if two verdicts on one post differ in their id.
+It ends with status 1 if a post is lost or wrongly dead-lettered, if two verdicts on one post
+differ in their id, or if RAM grows with the number of posts.
 """
 
 import argparse
@@ -13,9 +14,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import psutil
 from confluent_kafka import Producer
 
+from benchmarks.edges import edges, megabytes
 from tests.support.broker import Broker
 from tests.support.cluster import Cluster, eventually, post
 from tests.support.image_host import ImageHost
@@ -24,12 +25,12 @@ from tests.support.image_host import ImageHost
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--posts", type=int, default=20_000)
-    parser.add_argument("--only", choices=["faults", "spike"])
+    parser.add_argument("--only", choices=["faults", "spike", "edges"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         broker = Broker(Path(name)).start()
         try:
-            for run in (faults, spike):
+            for run in (faults, spike, edges):
                 cluster = Cluster(broker, Path(name), partitions=6)
                 try:
                     if options.only in (None, run.__name__):
@@ -115,7 +116,7 @@ def faults(cluster, count):
 
 
 def spike(cluster, _, rate=40, seconds=20):
-    """Traffic goes from `rate` to ten times that. One post in ten is on a host that is down."""
+    """Traffic goes from `rate` to ten times that. One post in ten is on a host that stalls."""
     up, down = ImageHost("127.0.0.2"), ImageHost("127.0.0.2")
     up.default, down.default = b"x" * 200_000, down.stall
     worker = cluster.worker(STAND_IN_SECONDS="0.008")
@@ -130,10 +131,7 @@ def spike(cluster, _, rate=40, seconds=20):
             producer.produce(cluster.topic("posts"), json.dumps(event), event["id"])
             sent[host] += 1
         producer.flush()
-        family = [psutil.Process(worker.pid), *psutil.Process(worker.pid).children()]
-        memory[phase] = max(
-            memory.get(phase, 0), sum(each.memory_info().rss for each in family) / 1e6
-        )
+        memory[phase] = max(memory.get(phase, 0), megabytes(worker))
         time.sleep(max(0, started + 1 - time.monotonic()))
 
     for phase, posts in (("before", rate), ("spike", 10 * rate)):
@@ -143,16 +141,17 @@ def spike(cluster, _, rate=40, seconds=20):
     while sent[up] - cluster.count("verdicts") > rate:
         second("after", rate)
     marks["healthy posts caught up"] = time.monotonic() - ended
+    down.released.set()
     cluster.caught_up(300)
-    marks["all committed"] = time.monotonic() - ended
+    marks["all judged, once the host is back"] = time.monotonic() - ended
     print("peak MB, children included:", {phase: round(size) for phase, size in memory.items()})
     print("seconds after the spike:", {mark: round(taken) for mark, taken in marks.items()})
-    print(
-        f"{cluster.count('verdicts')} verdicts of {sent[up]}, "
-        f"{cluster.count('dead_letters')} dead letters of {sent[down]}"
-    )
+    judged, dead = len(cluster.ids("verdicts")), cluster.count("dead_letters")
+    print(f"{judged:,} of {sent.total():,} posts judged, {dead} dead letters")
     up.close()
     down.close()
+    if dead or judged < sent.total():
+        sys.exit(1)
 
 
 if __name__ == "__main__":

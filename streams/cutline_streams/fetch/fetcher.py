@@ -143,7 +143,7 @@ class Fetcher:
     async def _try(self, attempt: _Attempt, index: int, url: URL, host: Host) -> Wait | None:
         """At most one request. Gives None if the photo has arrived, or else its new wait."""
         wait = attempt.missing[index]
-        if host.jammed or not host.admits(wait):
+        if host.is_jammed(wait) or not host.admits(wait):
             return replace(wait, due=_soon())
         async with host.slots:
             await self._load.room_for_photos()

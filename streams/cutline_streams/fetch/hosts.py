@@ -78,10 +78,9 @@ class Host(Health):
     def admits(self, wait: Wait) -> bool:
         return monotonic() >= max(self._held_until, self._next_probe * self.is_probed(wait))
 
-    @property
-    def jammed(self) -> bool:
-        """Whether every slot is taken by requests that get nowhere, so a queue would only grow."""
-        if self.own or not (self.slots.locked() and self._requests):
+    def is_jammed(self, wait: Wait) -> bool:
+        """Whether every slot is taken by requests that get nowhere. Only a probe then queues."""
+        if self.own or self.is_probed(wait) or not (self.slots.locked() and self._requests):
             return False
         return self.down or monotonic() - sum(self._requests.values()) / len(self._requests) > SLOW
 

@@ -24,6 +24,7 @@ ID_HEADER = "__value_schema_id"
 """Newer producers put a schema's id in this header, and not before the value."""
 _YEAR_2000_MS = 946_684_800_000
 _ROUNDED = re.compile(r"(?i)\s*-?(?:\d+[.,]\d+e\+?\d+|\de\+\d+|\d{16,}[.,]0+)\s*")
+_LAST_COMMA = re.compile(rb",\s*+[]}]")
 _TRIMMED = ("lang", "created_at", "public", "url", "path")
 
 
@@ -62,8 +63,11 @@ class Input:
         try:
             fields = json.loads(self.value, strict=False)
         except (ValueError, RecursionError) as error:
-            framed = ID_HEADER in dict(self.headers)
-            hint = "; it has a Schema Registry header, so set --schema-registry" * framed
+            hint = ""
+            if ID_HEADER in dict(self.headers):
+                hint = "; it has a Schema Registry header, so set --schema-registry"
+            elif _LAST_COMMA.search(self.value):
+                hint = "; JSON allows no comma before a closing bracket"
             raise BadInput(
                 "invalid_json", f"the post is not JSON in UTF-8: {error}{hint}"
             ) from None

@@ -36,7 +36,7 @@ def json_values(lines: Iterable[str], folder: Path) -> Iterator[Input]:
         if depth and indent <= first_indent and not _GOES_ON.match(line):
             yield event("".join(parts), first_line)  # It was never closed.
             depth = 0
-        if not depth and FENCE.fullmatch(line):
+        if FENCE.fullmatch(line) or line.startswith(("#", "//"), indent):
             continue
         while at < len(line):
             if depth:

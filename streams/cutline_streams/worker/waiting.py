@@ -94,7 +94,7 @@ class Waiting:
                 continue
             host, first = hosts[line[0].wait.host], line[0].wait
             room = 1 if host.is_probed(first) else 32 if host.down else _AT_ONCE
-            room *= host.admits(first) and not host.jammed
+            room *= host.admits(first) and not host.is_jammed(first)
             for number in range(_AT_ONCE):
                 if not line or line[0].due > now:
                     break

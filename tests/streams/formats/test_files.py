@@ -130,6 +130,7 @@ def test_columns_may_have_the_names_that_people_give_them(tmp_path):
         ("p.csv", "id,text,image\n1;a;a.jpg", "only one cell"),
         ("p.jsonl", '{"id": 1.85e18}', "rounded the id"),
         ("p.json", '{"posts": [{"id": 1}]}', "under 'posts'"),
+        ("p.jsonl", '// Exported today\n{"id": 1,}', "no comma before"),
         ("p.json", '[{"id": 1},', "ends before its array"),
         ("p.jsonl", '{"id": "1"}'.encode("utf-16-le"), "save it as UTF-8"),
         ("p.jsonl.gz", gzip.compress(b'{"id": 1}\n' * 99)[:-9], "damaged or cut short"),
