@@ -1,4 +1,4 @@
-"""The fault run's part on image hosts, a recreated topic and the largest legal posts.
+"""The fault run's parts on image hosts, a recreated topic and the largest legal posts.
 
 One worker with default settings meets each in turn. Every photo comes back in the end, so every
 post must get a verdict.
@@ -23,26 +23,20 @@ GROWTH = 1.25
 """How much more RAM three times as many posts of one kind may take."""
 
 
-def edges(cluster, _):
+def outages(cluster, _):
     run = Run(cluster)
-    run.send(run.numbered(100))
-    run.finish("ordinary posts")
     cdn_outage(run)
     slow_urls(run)
     recreated_topic(run)
-    for albums in (30, 90):
-        failing_albums(run, albums)
-    for times in (2, 6):
-        largest_posts(run, times)
-    peaks = list(run.peaks.values())
-    wrongs = {
-        "lost": len(run.sent - run.judged()),
-        "dead letters": cluster.count("dead_letters"),
-        "RAM grew": peaks[-1] > GROWTH * peaks[-2] or peaks[-3] > GROWTH * peaks[-4],
-    }
-    print(f"{len(run.sent):,} posts", wrongs)
-    if any(wrongs.values()):
-        sys.exit(1)
+    run.conclude({})
+
+
+def sizes(cluster, _):
+    run = Run(cluster)
+    few_albums, many_albums = (failing_albums(run, albums) for albums in (30, 90))
+    few_posts, many_posts = (largest_posts(run, times) for times in (12, 36))
+    grew = many_albums > GROWTH * few_albums or many_posts > GROWTH * few_posts
+    run.conclude({"RAM grew": grew})
 
 
 def cdn_outage(run):
@@ -95,10 +89,11 @@ def failing_albums(run, albums):
         healthy = run.send(run.numbered(50, lambda n: [good.url(f"/{n}")]))
         eventually(lambda: healthy <= run.judged(), 300)
         time.sleep(20)
-        run.mark(f"{albums} failing albums of 19 MB")
+        peak = run.mark(f"{albums} failing albums of 19 MB")
         failing.default = b"photo"
         stalling.released.set()
         run.finish(None)
+    return peak
 
 
 def largest_posts(run, times):
@@ -106,11 +101,11 @@ def largest_posts(run, times):
     text = ("Floods hit Valencia today. " * 3000)[:MAX_TEXT]
     inline = [{"data": base64.b64encode(b"x" * 890_000).decode()}] * MAX_IMAGES
     with hosting(b"x" * 10_000_000) as host:
+        albums = run.numbered(times // 4, lambda _: [host.url(f"/{n}") for n in range(MAX_IMAGES)])
+        run.send([{**each, "text": text} for each in albums])
         for _ in range(times):
-            albums = run.numbered(1, lambda _: [host.url(f"/{n}") for n in range(MAX_IMAGES)])
-            run.send([{**each, "text": text} for each in albums])
             run.send([{**each, "text": text, "images": inline} for each in run.numbered(1)])
-        run.finish(f"{2 * times} of the largest legal posts")
+        return run.finish(f"{times} events of 24 MB and {times // 4} albums of 200 MB")
 
 
 class Run:
@@ -118,9 +113,11 @@ class Run:
 
     def __init__(self, cluster):
         self.cluster = cluster
-        self.sent, self.peaks, self._peak, self._numbers = set(), {}, 0, count()
+        self.sent, self._peak, self._numbers = set(), 0, count()
         self.worker = cluster.worker()
         threading.Thread(target=self._watch, daemon=True).start()
+        self.send(self.numbered(100))
+        self.finish("ordinary posts")
 
     def numbered(self, how_many, urls=None):
         numbers = [next(self._numbers) for _ in range(how_many)]
@@ -144,13 +141,19 @@ class Run:
 
     def finish(self, phase):
         self.cluster.caught_up(600)
-        if phase:
-            self.mark(phase)
-        self._peak = 0
+        peak, self._peak = phase and self.mark(phase), 0
+        return peak
 
     def mark(self, phase):
-        self.peaks[phase] = self._peak
         print(f"{self._peak:6,.0f} MB at the peak: {phase}", flush=True)
+        return self._peak
+
+    def conclude(self, wrongs):
+        wrongs["lost"] = len(self.sent - self.judged())
+        wrongs["dead letters"] = self.cluster.count("dead_letters")
+        print(f"{len(self.sent):,} posts", wrongs)
+        if any(wrongs.values()):
+            sys.exit(1)
 
     def _watch(self):
         while True:

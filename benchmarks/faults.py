@@ -1,6 +1,6 @@
 """The long fault run: real Kafka and real workers, with a fast stand-in for the models.
 
-    python -m benchmarks.faults [--posts 20000] [--only faults|spike|edges]
+    python -m benchmarks.faults [--posts 20000] [--only faults|spike|outages|sizes]
 
 It ends with status 1 if a post is lost or wrongly dead-lettered, if two verdicts on one post
 differ in their id, or if RAM grows with the number of posts.
@@ -16,7 +16,7 @@ from pathlib import Path
 
 from confluent_kafka import Producer
 
-from benchmarks.edges import edges, megabytes
+from benchmarks.edges import megabytes, outages, sizes
 from tests.support.broker import Broker
 from tests.support.cluster import Cluster, eventually, post
 from tests.support.image_host import ImageHost
@@ -25,16 +25,19 @@ from tests.support.image_host import ImageHost
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--posts", type=int, default=20_000)
-    parser.add_argument("--only", choices=["faults", "spike", "edges"])
+    parser.add_argument("--only", choices=["faults", "spike", "outages", "sizes"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         broker = Broker(Path(name)).start()
         try:
-            for run in (faults, spike, edges):
+            for run in (faults, spike, outages, sizes):
                 cluster = Cluster(broker, Path(name), partitions=6)
                 try:
                     if options.only in (None, run.__name__):
                         run(cluster, options.posts)
+                except AssertionError:
+                    cluster.close()  # It prints the workers' logs.
+                    raise
                 finally:
                     for process in cluster.processes:
                         process.kill()

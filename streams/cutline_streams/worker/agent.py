@@ -137,8 +137,8 @@ class Worker:
 
     def _partitions(self) -> set[int]:
         """Those of the posts topic that are this worker's now."""
-        if not self._consumer or self._stopping.is_set():
-            return set()
+        if not (self._consumer and self._consumer.held.topic_ids) or self._stopping.is_set():
+            return set()  # Faust has no assignment to give before its thread has started.
         assigned = self._consumer.assignment()
         return {tp.partition for tp in assigned if tp.topic == self._settings.posts_topic}
 
