@@ -3,23 +3,28 @@
     python -m benchmarks.copies FOLDER [--each 100] [--sheet matches.png]
 
 Every photo of the folder is remembered in turn. News photos do repeat, so the matches among them
-are drawn on a sheet, to be told from wrong ones by eye.
+are drawn on a sheet, to be told from wrong ones by eye. The figure for a million photos is
+projected: an exponential tail is fitted to each query's nearest wrong photos, and the original has
+to stay ahead of enough of those that a million would hold.
 """
 
 import argparse
 import random
-import tempfile
-import time
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
-from benchmarks.cached import CachedDetector
+from benchmarks.finder import cached_features
+from cutline_models.copies.finder import LABEL, Finder
+from cutline_models.copies.messages import Seen
+from cutline_models.copies.sketch import sketches
 from cutline_models.memory import photo_index
 from cutline_models.memory.opening import admit, connect
-from cutline_models.messages import Upload
-from cutline_models.settings import DetectorSettings
+from cutline_models.pixels.decoding import viewed
 from tests.support import edits
+
+TAIL = 40
 
 
 def main():
@@ -28,39 +33,68 @@ def main():
     parser.add_argument("--each", type=int, default=100, help="Photos for each kind of edit.")
     parser.add_argument("--sheet", type=Path, default=Path("matches.png"))
     options = parser.parse_args()
-    detector = CachedDetector(DetectorSettings())
-    encode, prepare = detector.encoder(), detector.preparer()
+    finder, database = Finder(cached_features()), connect(None)
+    kept, matches, files = {}, [], sorted(options.folder.iterdir())
+    with database.transaction():
+        admit(database, create=True)
+        for file in files:
+            seen = see(finder, file.read_bytes())
+            copies = photo_index.find(database, seen) if seen else []
+            matches += [(file, options.folder / copy.name) for copy in copies[:1]]
+            if seen and not seen.sketch.graphic:
+                photo_index.add(database, seen, file.name)
+                kept[file] = seen
+        print(f"{len(files) - len(kept)} of {len(files)} photos are graphics, and are not kept")
+        print(f"{len(matches)} match an earlier one: see {options.sheet}", flush=True)
+        draw(matches, options.sheet)
+        for edit in edits.EDITS:
+            measure(database, finder, kept, edit, options.each)
 
-    def see(data):
-        (prepared,) = prepare([Upload("", None, [data])])
-        return prepared.seen(*encode([prepared])).get(0)
 
-    files, chance = sorted(options.folder.iterdir()), random.Random(2027)
-    with tempfile.TemporaryDirectory() as name:
-        database = connect(name, durable=False)
-        with database.transaction():
-            admit(database, detector.models.backbone)
-            matches, spent = [], 0
-            for file in files:
-                seen, started = see(file.read_bytes()), time.process_time()
-                copies = photo_index.find(database, seen) if seen else []
-                matches += [(file, options.folder / copy.name) for copy in copies[:1]]
-                if seen and not seen.sketch.graphic:
-                    photo_index.add(database, seen, file.name)
-                spent += time.process_time() - started
-            print(
-                f"{len(matches)} of {len(files)} photos match an earlier one: see {options.sheet}"
-            )
-            print(f"{1000 * spent / len(files):.0f} ms of one core to look up and add a photo")
-            draw(matches, options.sheet)
-            for edit in edits.EDITS:
-                found = 0
-                for file in chance.sample(files, options.each):
-                    seen = see(edits.jpeg(edit(Image.open(file).convert("RGB"), chance)))
-                    found += bool(seen) and file.name in [
-                        c.name for c in photo_index.find(database, seen)
-                    ]
-                print(f"{edit.__name__}: {found} of {options.each} found again", flush=True)
+def see(finder, data):
+    if not (found := sketch_file(data)):
+        return None
+    embeddings = finder([each.jpeg for each in found])
+    first, *others = (Seen(*each, LABEL) for each in zip(found, embeddings, strict=True))
+    return Seen(first.sketch, first.embedding, LABEL, tuple(others))
+
+
+def sketch_file(data):
+    image = viewed(data, 256, 10**8)
+    return sketches(image) if image else []
+
+
+def measure(database, finder, kept, edit, count):
+    chance, found, projected, reverse = random.Random(edit.__name__), 0, 0, 0
+    vectors = np.array([seen.embedding for seen in kept.values()], np.float32)
+    for file in chance.sample(list(kept), count):
+        if not (seen := see(finder, edits.jpeg(edit(Image.open(file).convert("RGB"), chance)))):
+            continue
+        copies = [file.with_name(copy.name) for copy in photo_index.find(database, seen)]
+        if file in copies:
+            found += 1
+            wrong = vectors[[each not in copies for each in kept]]
+            views = (view.embedding for view in (seen, *seen.others))
+            projected += any(stays_ahead(view, kept[file].embedding, wrong) for view in views)
+        if not seen.sketch.graphic:
+            added = photo_index.add(database, seen, "edited")
+            reverse += "edited" in [copy.name for copy in photo_index.find(database, kept[file])]
+            photo_index.drop_unused(database, [added.photo])
+    print(
+        f"{edit.__name__}: of {count}, {found} found again, {projected} among a million, "
+        f"and {reverse} where the edit came first",
+        flush=True,
+    )
+
+
+def stays_ahead(query, original, wrong):
+    def ahead(measure):
+        scores, own = np.sort(measure(wrong) @ measure(query)), measure(original) @ measure(query)
+        tail = scores[-TAIL:] - scores[-TAIL - 1]
+        return TAIL * 1e6 / len(wrong) * np.exp((scores[-TAIL - 1] - own) / tail.mean())
+
+    by_signs, by_cosine = ahead(lambda x: np.sign(x, dtype=np.float32)), ahead(np.float32)
+    return by_signs < photo_index.SHORTLIST and by_cosine < photo_index.VERIFIED
 
 
 def draw(matches, path):

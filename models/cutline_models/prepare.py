@@ -1,12 +1,14 @@
 """The prepare stage: CPU work that turns uploads into pixels and claims."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from cutline_models.claims.claim import Caption
+from cutline_models.copies.messages import Sketch
 from cutline_models.copies.sketch import sketches
 from cutline_models.errors import BadInput
-from cutline_models.messages import Prepared, Upload
+from cutline_models.messages import Pixels, Prepared, Upload
 from cutline_models.pixels.decoding import squares, viewed
 from cutline_models.runtime.cache import RecentCache
 
@@ -27,6 +29,7 @@ class Preparer:
         self._max_pixels = max_pixels
         self._sketching = sketching
         self._recent: RecentCache[Caption] = RecentCache(2048)
+        self._photos: RecentCache[tuple[Pixels, list[Sketch]]] = RecentCache(128)
 
     def __call__(self, uploads: Sequence[Upload]) -> list[Prepared | BadInput]:
         captions = self._captions([(each.text, each.lang, each.gated) for each in uploads])
@@ -50,11 +53,24 @@ class Preparer:
         sides = self._sides if caption.passages or caption.claims or not upload.gated else set()
         for index, data in enumerate(upload.files):
             try:
-                image = viewed(data, max({LEAST_SIDE, *self._sides}), self._max_pixels)
+                photo = self._photo(data, sides)
             except BadInput as error:
                 return BadInput(error.cause, f"images[{index}] {error}")
-            if image is not None:
-                prepared.photos[index] = squares(image, sides)
+            if photo:
+                prepared.photos[index] = photo[0]
                 if self._sketching:
-                    prepared.sketches[index] = sketches(image)
+                    prepared.sketches[index] = photo[1]
         return prepared
+
+    def _photo(self, data: bytes, sides: set[int]) -> tuple[Pixels, list[Sketch]] | None:
+        """A viral file is decoded once. None if it shows nothing."""
+        key = hashlib.sha256(data).hexdigest()
+        known = self._photos.get(key)
+        if known and sides <= known[0].keys():
+            return {side: known[0][side] for side in sides}, known[1]
+        if (image := viewed(data, max({LEAST_SIDE, *self._sides}), self._max_pixels)) is None:
+            return None
+        sketched = known[1] if known else sketches(image) if self._sketching else []
+        photo = squares(image, sides), sketched
+        self._photos.update({key: photo})
+        return photo

@@ -1,6 +1,7 @@
 """What is kept of a photo in order to find it again."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,26 @@ class Sketch:
 
 
 @dataclass(frozen=True)
+class Overlap:
+    """How a copy relates to the known photo."""
+
+    is_whole: bool
+    """Whether the new photo has most of the known one. One part of a collage has not."""
+    is_same: bool
+    """Whether neither has anything that the other lacks, such as words written on it."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """What has been found out about a photo ahead of its turn at the memory."""
+
+    covered: int = 0
+    """The id up to which all known photos were considered."""
+    examined: Mapping[int, Overlap | None] = field(default_factory=dict)
+    """By the known photo's id. None for one that is not a copy."""
+
+
+@dataclass(frozen=True)
 class Seen:
     """A photo as the finder saw it."""
 
@@ -30,3 +51,4 @@ class Seen:
     """The label of the model that made the embedding."""
     others: tuple["Seen", ...] = ()
     """Other parts of a screenshot or a collage, and the whole. They are looked up, and not kept."""
+    search: Search = Search()

@@ -15,7 +15,7 @@ from PIL import Image
 
 from cutline_models.copies import pdq
 from cutline_models.copies.cutout import cutouts
-from cutline_models.copies.messages import POINT, Sketch
+from cutline_models.copies.messages import POINT, Overlap, Sketch
 from cutline_models.copies.sketch import sketch
 
 cv2.setNumThreads(1)
@@ -32,42 +32,35 @@ CORE_TILES_AGREE = 0.8
 LEAST_CORE = 0.85
 LEAST_SHARED = 0.3
 LEAST_TILES = 12
+LEAST_CLEAR = 0.35
+LEAST_CLEAR_TILES = 20
+"""The share and the number of tiles that a watermark has to leave clear."""
+MARK = 0.15
+"""How much more detail a marked tile has, as a logarithm."""
+MOST_UNEXPLAINED = 0.1
+"""Tiles that differ and are not marked, for each that agrees."""
 
 
 @dataclass(frozen=True)
-class Overlap:
-    agreement: float
-    """The share of the common tiles with detail that show the same."""
-    core: float
-    """Likewise in the best band across them, which a banner or an inset leaves untouched."""
+class _Tiles:
+    """Those of the two photos' common part in which both have detail."""
+
+    correlations: NDArray[np.float32]
+    contrasts: NDArray[np.float32]
+    """The logarithm of how much more detail the one photo has than the other."""
+    places: tuple[Any, Any]
+    """Rows and columns."""
     of_new: float
     of_known: float
     """The share of each photo that they have in common."""
-    tiles: int
-    differing: int
-    """Tiles that plainly show something else in one of the two."""
-
-    @property
-    def is_copy(self) -> bool:
-        shared = max(self.of_new, self.of_known) >= LEAST_SHARED
-        agreeing = self.agreement >= LEAST_AGREEMENT and self.core >= LEAST_CORE
-        return shared and agreeing and self.tiles >= LEAST_TILES
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether the new photo has most of the known one. One part of a collage has not."""
-        return self.of_known > 0.55
-
-    @property
-    def is_same(self) -> bool:
-        """Whether neither has anything that the other lacks, such as words written on it."""
-        return min(self.of_new, self.of_known) > 0.9 and not self.differing
+    alike: bool
+    """Whether no tile, flat or not, plainly shows something else in one of the two."""
 
 
 def overlap(new: Sketch, known: Sketch) -> Overlap | None:
     """None unless `new` is a copy of `known`, or of a part of it, or holds it."""
     overlaps = (_compare(grey(new), grey(known), each) for each in _maps(new, known))
-    return next((each for each in overlaps if each.is_copy), None)
+    return next((each for each in overlaps if each), None)
 
 
 def locate(image: Image.Image, known: Sketch) -> NDArray[np.float64] | None:
@@ -77,7 +70,7 @@ def locate(image: Image.Image, known: Sketch) -> NDArray[np.float64] | None:
         y, x = np.divide(grey(new).shape, (box[3] - box[1], box[2] - box[0]))
         onto_new = [[x, 0, x * (0.5 - box[0]) - 0.5], [0, y, y * (0.5 - box[1]) - 0.5], [0, 0, 1]]
         for onto_known in _maps(new, known):
-            if _compare(grey(new), grey(known), onto_known).is_copy:
+            if _compare(grey(new), grey(known), onto_known):
                 return np.array(onto_known @ onto_new)
     return None
 
@@ -123,7 +116,42 @@ def _mirrored(descriptors: Any) -> Any:
     return np.packbits(np.roll(cells[..., ::-1], 1, -1).reshape(-1, 128), 1)
 
 
-def _compare(new: Any, known: Any, onto_known: Any) -> Overlap:
+def _compare(new: Any, known: Any, onto_known: Any) -> Overlap | None:
+    tiles = _align(new, known, onto_known)
+    if max(tiles.of_new, tiles.of_known) < LEAST_SHARED:
+        return None
+    if not (_agree(tiles) or _agree_between_marks(tiles)):
+        return None
+    return Overlap(tiles.of_known > 0.55, min(tiles.of_new, tiles.of_known) > 0.9 and tiles.alike)
+
+
+def _agree(tiles: _Tiles) -> bool:
+    """Most tiles show the same, and nearly all in one band, which a banner leaves untouched."""
+    agreeing = (tiles.correlations > TILES_AGREE).sum()
+    if agreeing < max(LEAST_TILES, LEAST_AGREEMENT * len(tiles.correlations)):
+        return False
+    orders = (np.argsort(axis, kind="stable") for axis in tiles.places)
+    return max(_best_band(tiles.correlations[order]) for order in orders) >= LEAST_CORE
+
+
+def _agree_between_marks(tiles: _Tiles) -> bool:
+    """A watermark or a meme's words only add detail, and to only one of the two photos.
+
+    Where another shot of the same scene differs, either may have the more detail.
+    """
+    agreeing = tiles.correlations > CORE_TILES_AGREE
+    if agreeing.sum() < max(LEAST_CLEAR_TILES, LEAST_CLEAR * len(agreeing)):
+        return False
+    surplus = tiles.contrasts - np.median(
+        tiles.contrasts[tiles.correlations >= np.quantile(tiles.correlations, 0.8)]
+    )
+    return any(
+        (~agreeing & (side * surplus < MARK)).sum() <= MOST_UNEXPLAINED * agreeing.sum()
+        for side in (1, -1)
+    )
+
+
+def _align(new: Any, known: Any, onto_known: Any) -> _Tiles:
     growth = abs(np.linalg.det(onto_known[:, :2]))
     # The comparison is made in the frame of the one that has fewer pixels of the common part.
     source, frame = (new, known) if growth <= 1 else (known, new)
@@ -134,17 +162,20 @@ def _compare(new: Any, known: Any, onto_known: Any) -> Overlap:
     common = cv2.warpAffine(np.ones_like(source), onto, size, flags=cv2.INTER_NEAREST)
     inside = _tiles(common).all(1)
     one, other = (_tiles(_detail(each))[inside] for each in (warped, frame))
-    differing = int(((one - other).std(1) > 2 + 0.7 * np.minimum(one.std(1), other.std(1))).sum())
+    fainter = np.minimum(one.std(1), other.std(1))
+    alike = bool(((one - other).std(1) < 2 + 0.7 * fainter).all())
     # A flat tile, as of the sky, a margin or a banner, speaks neither for a copy nor against one.
-    detailed = np.minimum(one.std(1), other.std(1)) > 1
-    one, other = one[detailed], other[detailed]
-    correlation = (one * other).sum(1) / np.sqrt((one * one).sum(1) * (other * other).sum(1))
-    agreeing = int((correlation > TILES_AGREE).sum())
-    places = np.divmod(np.flatnonzero(inside)[detailed], frame.shape[1] // TILE)
-    core = max(_best_band(correlation[np.argsort(axis, kind="stable")]) for axis in places)
-    new_pixels = common.sum() / min(growth, 1)
-    shares = new_pixels / new.size, new_pixels * growth / known.size
-    return Overlap(agreeing / max(len(correlation), 1), core, *shares, agreeing, differing)
+    one, other = one[fainter > 1], other[fainter > 1]
+    lengths = np.linalg.norm(one, axis=1), np.linalg.norm(other, axis=1)
+    new_pixels = int(common.sum()) / min(growth, 1)
+    return _Tiles(
+        correlations=(one * other).sum(1) / np.multiply(*lengths),
+        contrasts=np.log(np.divide(*lengths)),
+        places=np.divmod(np.flatnonzero(inside)[fainter > 1], frame.shape[1] // TILE),
+        of_new=float(new_pixels / new.size),
+        of_known=float(new_pixels * growth / known.size),
+        alike=alike,
+    )
 
 
 def _best_band(correlations: Any) -> float:

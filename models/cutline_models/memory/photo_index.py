@@ -1,18 +1,28 @@
-"""The index of distinct photos: adding one, and finding the copies of one."""
+"""The index of distinct photos: adding one, finding the copies of one, and embedding them anew."""
 
-from collections.abc import Iterable
+import hashlib
+import random
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline_models.copies.messages import Seen, Sketch
+from cutline_models.copies.messages import Overlap, Search, Seen, Sketch
 from cutline_models.copies.overlap import overlap
 from cutline_models.memory.database import CODE_BITS, Database, marks
+from cutline_models.runtime.cache import RecentCache
+from cutline_models.runtime.checkpoints import digest_of
 
-SHORTLIST = 32
+SHORTLIST = 64
+MOST_BITS = 110
+"""Of the 256 in a code, how many may differ in a candidate's."""
 LEAST_COSINE = 0.3
 VERIFIED = 6
+IN_FLIGHT = 2048
+"""PostgreSQL's transactions commit out of order, so a search may miss some of the latest ids."""
+
+_overlaps: RecentCache[tuple[Overlap | None]] = RecentCache(20_000)
 
 
 @dataclass(frozen=True)
@@ -26,14 +36,12 @@ class Copy:
 
 
 def add(database: Database, seen: Seen, sha256: str) -> Copy:
-    vector = seen.embedding.astype(np.float32)
     ((photo,),) = database.run(
-        """INSERT INTO photos (code, name, pdq, embedding, sketch, points)
-        VALUES (?, ?, ?, ?, ?, ?) RETURNING id""",
-        database.code(code(vector)),
+        """INSERT INTO photos (code, embedding, finder, name, pdq, sketch, points)
+        VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+        *_indexed(database, seen.embedding, seen.finder),
         sha256,
         seen.sketch.pdq,
-        np.round(127 * vector / np.abs(vector).max()).astype(np.int8).tobytes(),
         seen.sketch.jpeg,
         seen.sketch.points,
     )
@@ -41,24 +49,52 @@ def add(database: Database, seen: Seen, sha256: str) -> Copy:
 
 
 def find(database: Database, seen: Seen) -> list[Copy]:
-    """Retrieve by the embedding, then verify by the pixels. The nearest comes first."""
+    """Retrieve by the embedding, then verify by the pixels.
+
+    What a `search` has covered is not done again: that leaves the photos added since.
+    """
     copies: dict[int, Copy] = {}
     for view in (seen, *seen.others):
-        for photo in candidates(database, view.embedding):
-            query = "SELECT name, pdq, sketch, points FROM photos WHERE id = ?"
-            for name, *known in () if photo in copies else database.run(query, photo):
-                if shared := overlap(view.sketch, Sketch(*known)):
-                    same = view is seen and shared.is_same
-                    copies[photo] = Copy(photo, name, shared.is_whole, same)
+        shared = {photo: each for photo, each in _examine(database, view).items() if each}
+        query = f"SELECT id, name FROM photos WHERE id IN ({marks(shared)}) ORDER BY id"
+        for photo, name in database.run(query, *shared) if shared else ():
+            same = view is seen and shared[photo].is_same
+            copies.setdefault(photo, Copy(photo, name, shared[photo].is_whole, same))
     return list(copies.values())
 
 
-def candidates(database: Database, embedding: NDArray[np.float16]) -> list[int]:
+def search(database: Database, view: Seen) -> Search:
+    """Most of `find`'s work, which another process can do ahead of it and out of turn."""
+    ((newest,),) = database.run("SELECT MAX(id) FROM photos")
+    return Search(max((newest or 0) - IN_FLIGHT, 0), _examine(database, view))
+
+
+def _examine(database: Database, view: Seen) -> dict[int, Overlap | None]:
+    examined = dict(view.search.examined)
+    for photo in candidates(database, view):
+        query = "SELECT pdq, sketch, points FROM photos WHERE id = ?"
+        for known in () if photo in examined else database.run(query, photo):
+            examined[photo] = _verify(view.sketch, Sketch(*known))
+    return examined
+
+
+def _verify(new: Sketch, known: Sketch) -> Overlap | None:
+    """A viral file is compared with each known photo once."""
+    key = hashlib.sha256(new.jpeg + new.points + known.jpeg + known.points).hexdigest()
+    if not (result := _overlaps.get(key)):
+        _overlaps.update({key: (result := (overlap(new, known),))})
+    return result[0]
+
+
+def candidates(database: Database, view: Seen) -> list[int]:
     """The signs of the embedding make a shortlist, and the whole embeddings order it."""
-    vector = embedding.astype(np.float32)
-    near = database.nearest(code(vector), SHORTLIST)
-    rows = database.run(f"SELECT id, embedding FROM photos WHERE id IN ({marks(near)})", *near)
-    others = np.frombuffer(b"".join(stored for _, stored in rows), np.int8).reshape(-1, len(vector))
+    vector = view.embedding.astype(np.float32)
+    if not (near := database.nearest(code(vector), SHORTLIST, MOST_BITS, view.search.covered)):
+        return []
+    query = f"SELECT id, finder, embedding FROM photos WHERE id IN ({marks(near)})"
+    finder = digest_of(view.finder)
+    rows = [row for row in database.run(query, *near) if row[1] == finder]
+    others = np.frombuffer(b"".join(row[2] for row in rows), np.int8).reshape(-1, len(vector))
     cosines = (others * vector).sum(1) / np.linalg.norm(others, axis=1)
     return [rows[at][0] for at in np.argsort(-cosines)[:VERIFIED] if cosines[at] > LEAST_COSINE]
 
@@ -70,6 +106,54 @@ def drop_unused(database: Database, photos: Iterable[int]) -> None:
             photo,
             photo,
         )
+
+
+def other_finders(database: Database, finder: str) -> list[str | None]:
+    """Some of the other models that embedded photos here. None stands for a backbone."""
+    found = []
+    for condition in ("IS NULL", "< ?", "> ?"):  # Unlike `<> ?`, each is one step into the index.
+        query = f"SELECT finder FROM photos WHERE finder {condition} ORDER BY finder LIMIT 1"
+        found += database.run(query, *[digest_of(finder)] * condition.count("?"))
+    return [other for (other,) in found]
+
+
+def count_by(database: Database, finder: str | None) -> int:
+    condition, values = _made_by(finder)
+    return int(database.run(f"SELECT COUNT(*) FROM photos WHERE {condition}", *values)[0][0])
+
+
+def sketches_by(database: Database, finder: str | None, count: int) -> dict[int, Sketch]:
+    """From a random place on, so that several workers share the photos without any lock."""
+    condition, values = _made_by(finder)
+    rows, order = f"FROM photos WHERE {condition}", "ORDER BY finder {0}, id {0}"
+    ends = [
+        photo
+        for way in ("ASC", "DESC")
+        for (photo,) in database.run(f"SELECT id {rows} {order.format(way)} LIMIT 1", *values)
+    ]
+    if not ends:
+        return {}
+    start = random.randint(min(ends), max(ends))
+    query = f"SELECT id, pdq, sketch, points {rows} AND id >= ? {order.format('ASC')} LIMIT {count}"
+    return {photo: Sketch(*known) for photo, *known in database.run(query, *values, start)}
+
+
+def set_embeddings(
+    database: Database, photos: Sequence[tuple[int, NDArray[np.float16]]], finder: str
+) -> None:
+    for photo, embedding in photos:
+        query = "UPDATE photos SET code = ?, embedding = ?, finder = ? WHERE id = ?"
+        database.run(query, *_indexed(database, embedding, finder), photo)
+
+
+def _made_by(finder: str | None) -> tuple[str, list[str]]:
+    return ("finder IS NULL", []) if finder is None else ("finder = ?", [finder])
+
+
+def _indexed(database: Database, embedding: NDArray[np.float16], finder: str) -> list[object]:
+    vector = embedding.astype(np.float32)
+    rounded = np.round(127 * vector / np.abs(vector).max()).astype(np.int8)
+    return [database.code(code(vector)), rounded.tobytes(), digest_of(finder)]
 
 
 def code(vector: NDArray[np.float32]) -> bytes:

@@ -2,6 +2,7 @@
 
 import io
 import sqlite3
+import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -40,17 +41,20 @@ class RecentCache(Generic[Value]):
 
     def __init__(self, size: int) -> None:
         self._size = size
+        self._lock = threading.Lock()
         self._results: OrderedDict[str, Value] = OrderedDict()
 
     def get(self, key: str) -> Value | None:
-        if key in self._results:
-            self._results.move_to_end(key)
-        return self._results.get(key)
+        with self._lock:
+            if key in self._results:
+                self._results.move_to_end(key)
+            return self._results.get(key)
 
     def update(self, results: dict[str, Value]) -> None:
-        self._results.update(results)
-        while len(self._results) > self._size:
-            self._results.popitem(last=False)
+        with self._lock:
+            self._results.update(results)
+            while len(self._results) > self._size:
+                self._results.popitem(last=False)
 
 
 class DiskCache:

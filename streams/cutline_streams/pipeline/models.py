@@ -22,9 +22,13 @@ from cutline_models.runtime.hardware import DeviceInfo, cores, thread_limits
 from cutline_schemas.verdict import Verdict
 from cutline_streams import metrics
 from cutline_streams.pipeline.pool import Pool
+from cutline_streams.pipeline.search import Searcher
 from cutline_streams.pipeline.settings import BatchSettings
 
 log = structlog.get_logger()
+
+ROOM_FOR_TWO = 20_000_000_000
+"""Bytes of a GPU that can hold the models twice, and the judge."""
 
 _ONE_THREAD = thread_limits(1)
 _NOTHING = Prepared(Caption(True, ()), {})
@@ -48,6 +52,8 @@ class ModelPools:
         self._judge: Pool[Hearing, list[Finding]] = Pool(
             "judge", detector.judge, hearing, wait, timeout, {}
         )
+        self._search: Pool[dict[int, Seen], dict[int, Seen]] | None = None
+        self._cores_a_preparer = 8 if detector.judging else 3
         self.all: list[Pool[Any, Any]] = [self.encode, self.prepare]
         if detector.judging and not detector.training:
             self._decider = detector.decider()
@@ -69,11 +75,25 @@ class ModelPools:
         self.encode.batches.size = self.batch_size
         for pool in (self.prepare, self._judge, self._decide):
             pool.batches.size = min(self.batch_size, 16)
-        spare = cores() - 4 if device.is_gpu else cores() // 8
-        wanted = self._settings.prepare_processes or spare
+        spare = (cores() - 4) * 2 // 3 if device.is_gpu else cores() // self._cores_a_preparer
+        self._preparers = wanted = self._settings.prepare_processes or spare
         more = [self.prepare] * (wanted - 1) + self.all[2:] * (wanted // 4)
+        # While one process has the GPU, the other packs its next batch and unpacks its last.
+        more += [self.encode] * (device.total_bytes >= ROOM_FOR_TWO)
         await asyncio.gather(*(stage.add_process() for stage in more))
         log.info("models are warm", device=device.name, batch_size=self.batch_size)
+
+    async def start_search(self, location: str) -> None:
+        """On a large machine, have child processes do the look-ups in this memory.
+
+        It must be the run's only memory, and indexed.
+        """
+        if processes := self._preparers // 2:
+            factory, timeout = partial(Searcher, location), self._settings.model_timeout
+            self._search = Pool("search", factory, dict, 0, timeout, _ONE_THREAD)
+            self._search.batches.size = self.prepare.batches.size
+            self.all.append(self._search)
+            await asyncio.gather(*(self._search.add_process() for _ in range(processes)))
 
     def close(self) -> None:
         for stage in self.all:
@@ -85,7 +105,8 @@ class ModelPools:
         if not (prepared.needs_backbone or prepared.sketches):
             return Answers.unasked(prepared), {}
         answers, embeddings = await self.encode(prepared)
-        return answers, prepared.seen(embeddings, self.finder)
+        seen = prepared.seen(embeddings, self.finder)
+        return answers, await self._search(seen) if self._search and seen else seen
 
     async def embed_sketch(self, sketch: Sketch) -> NDArray[np.float16]:
         _, (embedding,) = await self.encode(replace(_NOTHING, sketches={0: [sketch]}))

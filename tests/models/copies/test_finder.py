@@ -2,12 +2,17 @@ import numpy as np
 import torch
 from transformers import Dinov2Model
 
+from benchmarks.finder import digest
 from cutline_models.copies import finder
 from cutline_models.copies.dinov2 import Dinov2
 from cutline_models.copies.sketch import sketch
 from cutline_models.runtime.checkpoints import FINDER_MODEL, locate
 from cutline_models.runtime.device import Device
 from tests.support.photos import photo
+
+
+def test_the_label_changes_with_the_weights_so_that_memories_are_indexed_again():
+    assert finder.LABEL.endswith(f"@{digest()}")
 
 
 def test_the_features_are_those_of_plain_transformers():
