@@ -24,6 +24,7 @@ _UNITS = ("year", "month", "week", "day", "hour", "minute")
 _PHRASES = {
     "today": ("day", 0),
     "yesterday": ("day", -1),
+    "two_days_ago": ("day", -2),
     "this_week": ("week", 0),
     "last_week": ("week", -1),
     "last_month": ("month", -1),
@@ -60,6 +61,7 @@ def calendar_words(lang: str) -> CalendarWords | None:
         for name in more.get(english.lower(), []):
             (full if len(name) > 4 else short).append((name, number))
     phrases = [(each, _PHRASES[key]) for key in _PHRASES for each in ours.get(key, [])]
+    phrases += zip(ours.get("weekdays", []), ((each, 0) for each in WEEKDAYS), strict=False)
     return CalendarWords(
         _spelled(each for each in full if not each[0][0].isdigit()),
         _spelled(each for each in short if not each[0][0].isdigit()),

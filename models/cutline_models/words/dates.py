@@ -17,8 +17,16 @@ __all__ = ["StatedDate", "days_apart", "find_dates", "on_day", "parse_taken"]
 
 Match = regex.Match[str]
 
-_KIN = ({"ru", "uk"}, {"ja", "zh"}, {"id", "ms"}, {"hi", "mr"}, {"es", "gl"})
-"""Languages that a few words cannot tell apart, and whose words for dates do not clash."""
+_BY_SCRIPT = {
+    regex.compile(r"\p{Cyrillic}"): ("ru", "uk"),
+    regex.compile(r"\p{Han}"): ("zh", "ja"),
+    regex.compile(r"\p{Arabic}"): ("ar",),
+    regex.compile(r"\p{Devanagari}"): ("hi",),
+    regex.compile(r"\p{Hangul}"): ("ko",),
+}
+"""The languages that are read wherever their script appears, since posts mix languages."""
+_KIN = {"ms": "id", "gl": "es", "ca": "es", "af": "nl"}
+"""What a short text is often mistaken for."""
 
 _START = rf"(?:(?<!\w)|(?<=[{UNSPACED}]|\bو)|(?=[{UNSPACED}]))"
 _END = rf"(?:(?!\w)|(?<=[{UNSPACED}\p{{Hangul}}])|(?=[{UNSPACED}\p{{Hangul}}]))"
@@ -59,8 +67,9 @@ def find_dates(text: str, lang: str | None, posted: date | None) -> list[StatedD
     03/04/2019 2019-04-03 2019-03-04
     """
     lang = lang or "en"
-    kin = sorted(next((group for group in _KIN if lang in group), set()))
-    readers = [each for code in dict.fromkeys([lang, *kin, "en"]) if (each := _reader(code))]
+    others = [code for script, codes in _BY_SCRIPT.items() if script.search(text) for code in codes]
+    languages = dict.fromkeys([lang, _KIN.get(lang, lang), *others, "en"])
+    readers = [reader for code in languages if (reader := _reader(code))]
     folded = fold(text)
     found = list(_numeric(folded, posted))
     for reader in readers:
@@ -177,7 +186,7 @@ class _Reader:
         whole = _any_of(left for left, number, _ in sides if not number)
         number = rf"(?P<n>(?<![\d.,])\d{{1,3}}|{_any_of(words.numbers)})"
         self._counted = regex.compile(
-            rf"{_START}(?:(?P<left>{whole})|(?P<left>{_any_of(lefts)}) ?{number} ?"
+            rf"{_START}(?! )(?:(?P<left>{whole})|(?P<left>{_any_of(lefts)}) ?{number} ?"
             rf"(?P<right>{_any_of(rights).replace(' ', ' ?')})){_END}"
         )
 

@@ -5,7 +5,7 @@ wordfreq's own dictionaries would take 150 MB for all of them. Sorted checksums 
 
 import zlib
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ def languages() -> tuple[str, ...]:
     return tuple(_OUR_CODES.get(code, code) for code in _files())
 
 
+@lru_cache(20_000)
 def zipf(word: str, lang: str) -> float:
     """0 for a word that is rarer than `RAREST`, and for a language with no list.
 

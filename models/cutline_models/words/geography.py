@@ -28,7 +28,10 @@ class NamedPlace:
 
     @property
     def name(self) -> str:
-        return self.readings[0].name
+        """In English, or as its own country writes it in Latin letters."""
+        first = self.readings[0]
+        towns = (each for each in self.readings if each.kind == "town" and holds(first, each))
+        return (next(towns, first) if first.kind == "region" else first).name
 
 
 def relate(one: NamedPlace, other: NamedPlace) -> Relation:
@@ -39,8 +42,14 @@ def relate(one: NamedPlace, other: NamedPlace) -> Relation:
 
 def closest(one: NamedPlace, others: Iterable[NamedPlace]) -> Relation:
     """Of a place to a caption's places. One that may be no place can agree, but not conflict."""
-    relations = ((relate(one, other), one.sure and other.sure) for other in others)
-    known = (relation for relation, sure in relations if sure or relation != "apart")
+    known: list[Relation] = []
+    for other in others:
+        relation = relate(one, other)
+        doubtful = [each for each in (one, other) if not each.sure]
+        # "Death Valley" is not in Alabama just because a town there is called Valley.
+        obscure = any(each.readings[0].people < 200_000 for each in doubtful)
+        if not doubtful or relation == "same" or (relation != "apart" and not obscure):
+            known.append(relation)
     return min(known, key=get_args(Relation).index, default="unknown")
 
 

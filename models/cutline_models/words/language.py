@@ -71,6 +71,22 @@ def detect(text: str, lang: str | None = None) -> str:
     return _by_words(latin, tag)
 
 
+def other_languages(text: str, lang: str) -> set[str]:
+    """Those of which a text in `lang` has several words, or a few letters of another script.
+
+    >>> other_languages("I was told so. Hoy explotó un autobús. 今天", "en") == {"es", "und"}
+    True
+    """
+    codes, words = frequency.languages(), _WORD.findall(text)
+    zipfs = frequency.table(words)
+    own = zipfs[:, codes.index(lang)] if lang in codes else np.inf
+    votes = np.bincount(zipfs[zipfs.max(1) > np.maximum(own, _UNKNOWN) + 1.5].argmax(1))
+    scripts = {bool(_LATIN.match(word)) for word in words}
+    return {codes[at] for at in np.flatnonzero(votes > 2)} | (
+        {"und"} if len(scripts) > 1 else set()
+    )
+
+
 def _weight(words: list[str]) -> float:
     """About how many words they are, with less for names. Two Chinese characters make a word."""
     return sum(

@@ -37,6 +37,8 @@ def key_of(name: str) -> str:
     >>> key_of("Saint-Étienne"), key_of("巴黎")
     ('st etienne', '巴 黎')
     """
+    if name.isascii() and name.isalpha():
+        return word_key(name.lower())
     return " ".join(map(word_key, TOKEN.findall(fold(name))))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from cutline_models.words.dates import find_dates
+from cutline_models.words.language import other_languages
 from cutline_models.words.letters import fold
 from cutline_models.words.passages import Passage
 from cutline_models.words.place_names import TOKEN
@@ -46,6 +47,9 @@ def _traits(passage: Passage, known: set[str], gazetteer: Gazetteer) -> dict[str
     traits = dict.fromkeys(_stems(passage.text) & known, 1.0)
     traits[f"from {passage.source}"] = traits[f"in {passage.lang}"] = 3
     traits |= {"has place": 3} if places else {}
+    traits |= dict.fromkeys(
+        (f"in {lang}" for lang in other_languages(passage.text, passage.lang)), 4
+    )
     traits |= {"has date": 2} if dates else {}
     near = (abs(place.span[0] - each.span[0]) < 60 for place in places for each in dates)
     return traits | ({"has place and date": 2} if any(near) else {})
