@@ -15,7 +15,7 @@ from cutline_models.runtime.pretrained import load_pretrained
 
 
 class Baseline:
-    """Batched, in the device's best dtype, with Cutline's own claims and ranker and no cache.
+    """Batched, in the device's best dtype, with Cutline's own claims and ranker, and no gate or cache.
 
     Beside a GPU, a DataLoader's workers decode and parse on the other cores.
     """
@@ -32,7 +32,7 @@ class Baseline:
 
     def prepare(self, posts):
         photos = [Image.open(post["images"][0]["path"]).convert("RGB") for post in posts]
-        captions = self.reader.read([(post["text"], None) for post in posts])
+        captions = self.reader.read([(post["text"], None) for post in posts], gated=False)
         texts = [
             text.lower()
             for caption in captions

@@ -12,7 +12,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.memory import read
 from benchmarks.stream import CUTLINE
 from cutline import Cutline
 from tests.support import stand_in
@@ -23,7 +22,10 @@ from tests.support.cluster import Cluster
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    rows = read(parser.parse_args().data)
+    data = parser.parse_args().data.absolute()
+    rows = [json.loads(line) for line in data.read_text().splitlines()]
+    for image in (image for row in rows for image in row["images"]):
+        image["path"] = str(data.parent / image["path"])
     with tempfile.TemporaryDirectory() as name:
         broker = Broker(Path(name)).start()
         try:

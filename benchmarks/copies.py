@@ -1,6 +1,6 @@
 """How often the photo memory finds an edited photo again, and how often it matches two others.
 
-    python -m benchmarks.copies FOLDER [--each 100] [--sheet matches.png]
+    python -m benchmarks.copies FOLDER [--photos N] [--each 100] [--sheet matches.png]
 
 Every photo of the folder is remembered in turn. News photos do repeat, so the matches among them
 are drawn on a sheet, to be told from wrong ones by eye. The figure for a million photos is
@@ -30,11 +30,12 @@ TAIL = 40
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--photos", type=int, help="Take only so many of the folder's.")
     parser.add_argument("--each", type=int, default=100, help="Photos for each kind of edit.")
     parser.add_argument("--sheet", type=Path, default=Path("matches.png"))
     options = parser.parse_args()
     finder, database = Finder(cached_features()), connect(None)
-    kept, matches, files = {}, [], sorted(options.folder.iterdir())
+    kept, matches, files = {}, [], sorted(options.folder.iterdir())[: options.photos]
     with database.transaction():
         admit(database, create=True)
         for file in files:

@@ -29,6 +29,8 @@ from cutline_models.runtime.downloads import default_cache
 from tests.support import edits
 
 WIDTH = 256
+FIT_SIDE = 112
+"""Smaller than the finder's own. It halves the cost, and the features point the same ways."""
 SHRINKAGE = 1
 HARD = [edits.crop, edits.crop, edits.mirror, edits.border, edits.banner, edits.recompress]
 HARD += [edits.watermark, edits.watermark, edits.overlay, edits.overlay]
@@ -39,10 +41,10 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--photos", type=int, default=900)
     options = parser.parse_args()
-    features, pairs = cached_features(), []
+    features, pairs = cached_features(FIT_SIDE), []
     for file in sorted(options.folder.iterdir())[: options.photos]:
         if found := pair(file):
-            pairs.append(features([finder.square(each.jpeg) for each in found]))
+            pairs.append(features([finder.square(each.jpeg, FIT_SIDE) for each in found]))
     save_file(fit(np.array(pairs)), finder.PROJECTION)
     print(digest())
 
@@ -54,9 +56,9 @@ def digest():
     ]
 
 
-def cached_features():
+def cached_features(side=finder.SIDE):
     """DINOv2, with what it computes kept on disk."""
-    model = Dinov2(locate(FINDER_MODEL), Device(), finder.SIDE)
+    model = Dinov2(locate(FINDER_MODEL), Device(), side)
     cache = DiskCache(default_cache() / "embeddings" / "dinov2.sqlite")
 
     def features(squares):

@@ -13,6 +13,7 @@ import random
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,14 +39,15 @@ def main():
         texts = (post["text"] for post in chatter[count // 20 :])
         posts = [repost(number, known, texts, chance) for number in range(2 * count)]
         with Cutline(archive=archive) as cutline:
-            list(cutline.scan({**post, "id": f"first-{post['id']}"} for post in known))
-            list(cutline.scan([repost(-50, known, texts, chance)]))
+            scan = partial(cutline.scan, folder="/")
+            list(scan({**post, "id": f"first-{post['id']}"} for post in known))
+            list(scan([repost(-50, known, texts, chance)]))
             started = time.monotonic()
-            verdicts = list(cutline.scan(posts[:count]))
+            verdicts = list(scan(posts[:count]))
             pace = count / (time.monotonic() - started)
             found = sum(bool(verdict.earlier_uses) for verdict in verdicts)
             print(f"{pace:.1f} reposts a second; {found} of {count} list an earlier use")
-            delays = live(cutline, posts[count:], chatter[: count // 20], pace / 2, chance)
+            delays = live(scan, posts[count:], chatter[: count // 20], pace / 2, chance)
             middle, worst = np.percentile(delays, [50, 99])
             print(f"{len(delays)} other posts at half load: median {middle:.2f} s, p99 {worst:.2f}")
             family = [psutil.Process(), *psutil.Process().children()]
@@ -68,11 +70,11 @@ def repost(number, known, texts, chance):
     return post
 
 
-def live(cutline, reposts, others, rate, chance):
+def live(scan, reposts, others, rate, chance):
     """The seconds from when each of the `others` was due until its verdict."""
 
     def delay(post, due):
-        list(cutline.scan([post]))
+        list(scan([post]))
         return time.monotonic() - due
 
     posts, due, delays = (

@@ -24,7 +24,7 @@ def test_scores_and_answers_are_those_of_the_reference(cutline, tmp_path):
     ]
     (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, posts)))
     wanted = list(Baseline(Detector(load_settings())).scan(tmp_path / "posts.jsonl"))
-    verdicts = list(cutline.scan(posts))
+    verdicts = list(cutline.scan(posts, folder="/"))
     assert verdicts[0].pipeline.claim_encoder
     ours = [verdict.bias + sum(item.weight for item in verdict.evidence) for verdict in verdicts]
     assert np.abs(np.subtract(ours, [each.log_odds for each in wanted])).max() < 0.6

@@ -16,8 +16,8 @@ from safetensors.numpy import load_file
 from cutline_models.runtime.cache import RecentCache, cached
 from cutline_models.runtime.checkpoints import FINDER_MODEL
 
-SIDE = 112
-LABEL = f"{FINDER_MODEL}@3e99c1ae75233e65"
+SIDE = 154
+LABEL = f"{FINDER_MODEL}@5aba2b0cdf0a5259"
 """The digest covers the model, `SIDE` and the projection. `benchmarks.finder` prints it."""
 PROJECTION = Path(__file__).with_name("projection.safetensors")
 CHUNK = 256

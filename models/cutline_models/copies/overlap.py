@@ -35,10 +35,12 @@ LEAST_TILES = 12
 LEAST_CLEAR = 0.35
 LEAST_CLEAR_TILES = 20
 """The share and the number of tiles that a watermark has to leave clear."""
-MARK = 0.15
+MARK = 0.08
 """How much more detail a marked tile has, as a logarithm."""
-MOST_UNEXPLAINED = 0.1
-"""Tiles that differ and are not marked, for each that agrees."""
+MOST_UNMARKED = 0.2
+"""Tiles that differ and are not marked, for each that is clear."""
+SHOWS_THROUGH = 0.5
+"""How much of the photo's own detail is left under a half-clear mark."""
 
 
 @dataclass(frozen=True)
@@ -128,27 +130,36 @@ def _compare(new: Any, known: Any, onto_known: Any) -> Overlap | None:
 def _agree(tiles: _Tiles) -> bool:
     """Most tiles show the same, and nearly all in one band, which a banner leaves untouched."""
     agreeing = (tiles.correlations > TILES_AGREE).sum()
-    if agreeing < max(LEAST_TILES, LEAST_AGREEMENT * len(tiles.correlations)):
-        return False
-    orders = (np.argsort(axis, kind="stable") for axis in tiles.places)
-    return max(_best_band(tiles.correlations[order]) for order in orders) >= LEAST_CORE
+    enough = agreeing >= max(LEAST_TILES, LEAST_AGREEMENT * len(tiles.correlations))
+    return bool(enough) and _has_clear_band(tiles)
 
 
 def _agree_between_marks(tiles: _Tiles) -> bool:
-    """A watermark or a meme's words only add detail, and to only one of the two photos.
+    """A watermark or a meme's words add detail, and to only one of the two photos.
 
-    Where another shot of the same scene differs, either may have the more detail.
+    Where another shot of the same scene differs, either may have the more detail. Another photo in
+    the same frame may have more all over, but it hides the first and leaves no band clear.
     """
-    agreeing = tiles.correlations > CORE_TILES_AGREE
-    if agreeing.sum() < max(LEAST_CLEAR_TILES, LEAST_CLEAR * len(agreeing)):
+    correlations = tiles.correlations
+    clear = (correlations > CORE_TILES_AGREE).sum()
+    if clear < max(LEAST_CLEAR_TILES, LEAST_CLEAR * len(correlations)):
         return False
-    surplus = tiles.contrasts - np.median(
-        tiles.contrasts[tiles.correlations >= np.quantile(tiles.correlations, 0.8)]
-    )
-    return any(
-        (~agreeing & (side * surplus < MARK)).sum() <= MOST_UNEXPLAINED * agreeing.sum()
-        for side in (1, -1)
-    )
+    usual = np.median(tiles.contrasts[correlations >= np.quantile(correlations, 0.8)])
+    differing = correlations <= TILES_AGREE
+    for surplus in (tiles.contrasts - usual, usual - tiles.contrasts):
+        marked = differing & (surplus >= MARK)
+        unmarked = (differing & ~marked).sum()
+        if marked.any() and unmarked <= min(MOST_UNMARKED * clear, marked.sum() / 2):
+            showing = np.median((correlations * np.exp(surplus))[marked])
+            return bool(showing > SHOWS_THROUGH) or _has_clear_band(tiles)
+    return False
+
+
+def _has_clear_band(tiles: _Tiles) -> bool:
+    clear, width = tiles.correlations > CORE_TILES_AGREE, round(CORE * len(tiles.correlations))
+    orders = (np.argsort(axis, kind="stable") for axis in tiles.places)
+    bands = (np.convolve(clear[order], np.ones(width), "valid") for order in orders)
+    return any(band.max() >= LEAST_CORE * width for band in bands)
 
 
 def _align(new: Any, known: Any, onto_known: Any) -> _Tiles:
@@ -175,15 +186,6 @@ def _align(new: Any, known: Any, onto_known: Any) -> _Tiles:
         of_new=float(new_pixels / new.size),
         of_known=float(new_pixels * growth / known.size),
         alike=alike,
-    )
-
-
-def _best_band(correlations: Any) -> float:
-    width = round(CORE * len(correlations))
-    if not width:
-        return 0
-    return float(
-        np.convolve(correlations > CORE_TILES_AGREE, np.ones(width), "valid").max() / width
     )
 
 

@@ -17,19 +17,16 @@ log = structlog.get_logger()
 DEFAULT_BACKBONE = "google/siglip2-large-patch16-256"
 SMALL_BACKBONE = "google/siglip2-base-patch16-224"
 
-ENTAILMENT_MODEL = "facebook/bart-large-mnli"
 JUDGE_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 FINDER_MODEL = "facebook/dinov2-small"
 
 _DIGESTS = {
     DEFAULT_BACKBONE: "bbf430f0b7a5532f",
     SMALL_BACKBONE: "d37d437f89719e80",
-    ENTAILMENT_MODEL: "34483b403e0324b3",
 }
 _REVISIONS = {
     JUDGE_MODEL: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
     FINDER_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-    ENTAILMENT_MODEL: "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
     DEFAULT_BACKBONE: "787800c8990e6f058423089178e718139608408c",
     SMALL_BACKBONE: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
 }
@@ -70,7 +67,7 @@ def name_of(label: str) -> str:
 
 
 def label_of(name: str) -> str:
-    """For a pinned model this needs no download: many runs never load the language model."""
+    """For a pinned model this needs no download."""
     return f"{name}@{_DIGESTS[name]}" if name in _DIGESTS else locate(name).label
 
 
