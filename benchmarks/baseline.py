@@ -15,7 +15,7 @@ from cutline_models.runtime.pretrained import load_pretrained
 
 
 class Baseline:
-    """Batched, in the device's best dtype, with Cutline's own claims and ranker, and no gate or cache.
+    """Batched, in the best dtype, with Cutline's own claims and ranker, and no gate or cache.
 
     Beside a GPU, a DataLoader's workers decode and parse on the other cores.
     """

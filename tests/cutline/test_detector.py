@@ -123,7 +123,7 @@ def test_scan_gives_one_outcome_for_each_post_in_order(cutline):
         {"id": "broken", "text": TRUE, "images": [{"data": b"<html>"}]},
         Post(id="3", text=TRUE, images=[{"data": saved(photo("rocket"), "HEIF")}]),
     ]
-    first, broken, last = cutline.scan(posts)
+    first, broken, last = cutline.scan(posts, folder="/")
     assert (first.post_id, first.verdict, last.verdict) == ("1", "out_of_context", "consistent")
     assert isinstance(broken, DeadLetter)
     assert (broken.post_id, broken.error) == ("broken", "image_unreadable")
@@ -133,7 +133,7 @@ def test_a_repeat_has_the_same_id_and_a_repost_the_same_case(cutline):
     post = {"id": "a", "text": FALSE, "images": [{"path": ROCKET}]}
     inline = {**post, "images": [{"data": ROCKET.read_bytes()}]}
     repost = {**post, "id": "b", "text": f"RT @ana: {FALSE} 😱"}
-    verdicts = list(cutline.scan([post, inline, repost, {**post, "text": TRUE}]))
+    verdicts = list(cutline.scan([post, inline, repost, {**post, "text": TRUE}], folder="/"))
     assert [v.id == verdicts[0].id for v in verdicts] == [True, True, False, False]
     assert [v.case_id == verdicts[0].case_id for v in verdicts] == [True, True, True, False]
 
