@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint kafka schemas student rankers
+.PHONY: demo test lint kafka schemas student rankers judge tools
 
 demo: .venv/installed
 	$(BIN)/cutline demo
 
-test: lint
-	$(BIN)/pytest
+test: .venv/installed
+	$(MAKE) --jobs=2 lint tools
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+# Fetched first, so that the tests' two processes do not both fetch them.
+tools: .venv/installed
+	$(BIN)/cutline models
+	$(BIN)/python -m tests.support.downloads
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -31,6 +37,10 @@ WEIGHTS := models/cutline_models/pixels/ranker/weights
 rankers: .venv/installed
 	$(TRAIN) --out "$(WEIGHTS)/large/{method}.safetensors"
 	$(TRAIN) --out "$(WEIGHTS)/base/{method}.safetensors" --backbone google/siglip2-base-patch16-224
+
+# make judge DATA=folder
+judge: .venv/installed
+	$(BIN)/cutline rebuild-judge "$(DATA)" --out models/cutline_models/judge/weights/judge.safetensors
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

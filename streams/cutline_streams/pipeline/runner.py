@@ -34,6 +34,7 @@ from cutline_streams.pipeline.load import Load
 from cutline_streams.pipeline.memory import Memory, Mode, open_memory
 from cutline_streams.pipeline.models import ModelPools
 from cutline_streams.pipeline.origin import Origin, stamp_of
+from cutline_streams.pipeline.reindex import reindex
 from cutline_streams.pipeline.settings import PipelineSettings
 from cutline_streams.pipeline.turns import Turn, Turns
 
@@ -93,6 +94,10 @@ class Runner:
             self.fetcher = Fetcher(settings, self.load, self._network)
             stack.push_async_callback(self.fetcher.aclose)
             await self.models.start()
+            if self.memory.lasting:
+                await reindex(self.memory.lasting, self.models)
+                if mode != "run":
+                    await self.models.start_search(settings.memory_location)
             # One batch computes, one waits ready, and the others are being fetched and prepared.
             self.load.limit = self.models.batch_size * (6 if self.models.device.is_gpu else 3)
             self._exit = stack.pop_all()
