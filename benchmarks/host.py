@@ -3,9 +3,10 @@
     python -m benchmarks.host [--photos 1000000] [--posts 2000] [--prepare-processes 2]
 
 Decoding, parsing and the models are stand-ins that return messages of the real sizes. The runner,
-the embedded memory, its search and the decision are real, and there is no Kafka. Each post has a
-new photo, and one in five has a caption to check. The main process is the one that cannot be
-multiplied. With --prepare-processes 1 it also does the look-ups.
+the embedded memory, its search and the decision are real, and there is no Kafka. No sketch has
+corner points, so verifying one is nearly free. Each post has a new photo, and one in five has a
+caption to check. The main process is the one that cannot be multiplied. With
+--prepare-processes 1 it also does the look-ups.
 """
 
 import argparse
@@ -46,7 +47,7 @@ def prepare(uploads):
     def prepared(text):
         passages = (Passage(text, (0, len(text))),) * text.startswith("News")
         pixels = {SIDE: np.zeros((SIDE, SIDE, 3), np.uint8)} if passages else {}
-        sketch = Sketch(*map(os.urandom, (32, lookup.JPEG_BYTES, lookup.POINTS_BYTES)))
+        sketch = Sketch(*map(os.urandom, (32, lookup.JPEG_BYTES + lookup.POINTS_BYTES, 0)))
         return Prepared(Caption(True, passages), {0: pixels}, {0: [sketch]})
 
     return [prepared(upload.text) for upload in uploads]

@@ -26,7 +26,7 @@ from cutline_schemas.verdict import JudgedPost, Photo
 from tests.support.postgres import Postgres
 
 WIDTH, JPEG_BYTES, POINTS_BYTES, QUERIES, SAMPLE, STEP = 256, 3500, 3700, 500, 2000, 1000
-COLUMNS = "code, embedding, finder, sketch, name, pdq, points"
+COLUMNS = "code, embedding, finder, name, sketch, pdq, points"
 
 
 def main():
@@ -71,7 +71,7 @@ def fill(place, count, finder=LABEL):
     """In bulk and without sketches, which a look-up does not read. Returns ids with queries."""
     noise, queries, is_postgres = np.random.default_rng(0), [], "://" in place
     topics = unit(noise.standard_normal((5000, 64)) @ noise.standard_normal((64, WIDTH)))
-    values = ", ".join([f"(?, ?, '{digest_of(finder)}', '', '', '', '')"] * STEP)
+    values = ", ".join([f"(?, ?, '{digest_of(finder)}', '', ?, ?, ?)"] * STEP)
     with closing(connect(place)) as database, database.transaction():
         admit(database, create=True)
         if is_postgres:
@@ -81,7 +81,8 @@ def fill(place, count, finder=LABEL):
             batch = unit(0.5 * topics[noise.integers(len(topics), size=STEP)] + 0.75**0.5 * own)
             rounded = np.round(127 * batch / np.abs(batch).max(1, keepdims=True)).astype(np.int8)
             codes = (database.code(photo_index.code(vector)) for vector in batch)
-            rows = (value for row in zip(codes, map(bytes, rounded), strict=True) for value in row)
+            pairs = zip(codes, map(bytes, rounded), strict=True)
+            rows = (value for pair in pairs for value in (*pair, b"", b"", b""))
             database.run(f"INSERT INTO photos ({COLUMNS}) VALUES {values}", *rows)
             for at in range(-(-QUERIES * STEP // count)):
                 angle, away = np.arccos(noise.uniform(0.7, 0.95)), noise.standard_normal(WIDTH)

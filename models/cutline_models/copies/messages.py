@@ -39,6 +39,8 @@ class Search:
     """The id up to which all known photos were considered."""
     examined: Mapping[int, Overlap | None] = field(default_factory=dict)
     """By the known photo's id. None for one that is not a copy."""
+    to_beat: float = 0
+    """The cosine that another photo needs in order to be among the nearest."""
 
 
 @dataclass(frozen=True)

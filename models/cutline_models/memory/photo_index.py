@@ -1,6 +1,7 @@
 """The index of distinct photos: adding one, finding the copies of one, and embedding them anew."""
 
 import hashlib
+import math
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,16 +11,16 @@ from numpy.typing import NDArray
 
 from cutline_models.copies.messages import Overlap, Search, Seen, Sketch
 from cutline_models.copies.overlap import overlap
-from cutline_models.memory.database import CODE_BITS, Database, marks
+from cutline_models.memory.database import CODE_BITS, USED_BITS, Database, marks
 from cutline_models.runtime.cache import RecentCache
 from cutline_models.runtime.checkpoints import digest_of
 
 SHORTLIST = 64
-MOST_BITS = 110
-"""Of the 256 in a code, how many may differ in a candidate's."""
+LEEWAY = 14
+"""How many more of two codes' bits may differ than their cosine leads one to expect."""
 LEAST_COSINE = 0.3
 VERIFIED = 6
-IN_FLIGHT = 2048
+IN_FLIGHT = 1024
 """PostgreSQL's transactions commit out of order, so a search may miss some of the latest ids."""
 
 _overlaps: RecentCache[tuple[Overlap | None]] = RecentCache(20_000)
@@ -55,7 +56,8 @@ def find(database: Database, seen: Seen) -> list[Copy]:
     """
     copies: dict[int, Copy] = {}
     for view in (seen, *seen.others):
-        shared = {photo: each for photo, each in _examine(database, view).items() if each}
+        examined = _examine(database, view, candidates(database, view))
+        shared = {photo: each for photo, each in examined.items() if each}
         query = f"SELECT id, name FROM photos WHERE id IN ({marks(shared)}) ORDER BY id"
         for photo, name in database.run(query, *shared) if shared else ():
             same = view is seen and shared[photo].is_same
@@ -66,12 +68,14 @@ def find(database: Database, seen: Seen) -> list[Copy]:
 def search(database: Database, view: Seen) -> Search:
     """Most of `find`'s work, which another process can do ahead of it and out of turn."""
     ((newest,),) = database.run("SELECT MAX(id) FROM photos")
-    return Search(max((newest or 0) - IN_FLIGHT, 0), _examine(database, view))
+    nearest = candidates(database, view)
+    to_beat = min(nearest.values()) if len(nearest) == VERIFIED else 0
+    return Search(max((newest or 0) - IN_FLIGHT, 0), _examine(database, view, nearest), to_beat)
 
 
-def _examine(database: Database, view: Seen) -> dict[int, Overlap | None]:
+def _examine(database: Database, view: Seen, photos: Iterable[int]) -> dict[int, Overlap | None]:
     examined = dict(view.search.examined)
-    for photo in candidates(database, view):
+    for photo in photos:
         query = "SELECT pdq, sketch, points FROM photos WHERE id = ?"
         for known in () if photo in examined else database.run(query, photo):
             examined[photo] = _verify(view.sketch, Sketch(*known))
@@ -86,17 +90,19 @@ def _verify(new: Sketch, known: Sketch) -> Overlap | None:
     return result[0]
 
 
-def candidates(database: Database, view: Seen) -> list[int]:
-    """The signs of the embedding make a shortlist, and the whole embeddings order it."""
-    vector = view.embedding.astype(np.float32)
-    if not (near := database.nearest(code(vector), SHORTLIST, MOST_BITS, view.search.covered)):
-        return []
+def candidates(database: Database, view: Seen) -> dict[int, float]:
+    """The nearest photos' cosines. The signs of the embedding make the shortlist."""
+    vector, least = view.embedding.astype(np.float32), max(LEAST_COSINE, view.search.to_beat)
+    within = round(USED_BITS * math.acos(min(least, 1)) / math.pi) + LEEWAY
+    if not (near := database.nearest(code(vector), SHORTLIST, within, view.search.covered)):
+        return {}
     query = f"SELECT id, finder, embedding FROM photos WHERE id IN ({marks(near)})"
     finder = digest_of(view.finder)
     rows = [row for row in database.run(query, *near) if row[1] == finder]
     others = np.frombuffer(b"".join(row[2] for row in rows), np.int8).reshape(-1, len(vector))
     cosines = (others * vector).sum(1) / np.linalg.norm(others, axis=1)
-    return [rows[at][0] for at in np.argsort(-cosines)[:VERIFIED] if cosines[at] > LEAST_COSINE]
+    best = np.argsort(-cosines)[:VERIFIED]
+    return {rows[at][0]: float(cosines[at]) for at in best if cosines[at] >= least}
 
 
 def drop_unused(database: Database, photos: Iterable[int]) -> None:
