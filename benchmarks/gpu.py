@@ -1,8 +1,8 @@
-"""Checks the CUDA path against the CPU's, and then times it. The models have random weights.
+"""Checks the CUDA path against the CPU's, and then times it. The backbone has random weights.
 
     python -m benchmarks.gpu [--size base]
 
-It needs no model hub: only spaCy's pipeline, in the cache folder that `cutline models` fills.
+It needs no large download: only spaCy's pipeline and the finder, which `cutline models` fetches.
 """
 
 import argparse
@@ -18,11 +18,13 @@ import torch
 
 from benchmarks.random_models import SIZES, caption, random_models
 from cutline_models import probes
+from cutline_models.copies import finder
+from cutline_models.copies.dinov2 import Dinov2
 from cutline_models.detector import Detector
 from cutline_models.messages import Query
 from cutline_models.pixels.generative import load_answerer
 from cutline_models.pixels.siglip import Siglip
-from cutline_models.runtime.checkpoints import locate
+from cutline_models.runtime.checkpoints import FINDER_MODEL, locate
 from cutline_models.runtime.device import Device
 from cutline_models.settings import DetectorSettings
 
@@ -63,14 +65,21 @@ def agreement(folder, name):
     print(f"least cosine to fp32 on the CPU: photos {cosines[0]:.4f}, texts {cosines[1]:.4f}")
     print(f"largest difference in BLIP's log-odds: {np.abs(ours[2] - reference[2]).max():.3f}")
     assert min(cosines) > 0.995
+    squares = list(noise.integers(0, 256, (4, finder.SIDE, finder.SIDE), np.uint8))
+    a, b = (
+        Dinov2(locate(FINDER_MODEL), device, finder.SIDE)(squares)
+        for device in (Device(name), Device("cpu", "float32"))
+    )
+    assert ((a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)).min() > 0.99
 
 
 def out_of_memory(settings):
-    encoder = Detector(DetectorSettings(**settings)).encoder()
+    detector = Detector(DetectorSettings(**settings))
+    encoder = detector.encoder()
     batch = [probes.prepared({224, 256}) for _ in range(256)]
     encoder([replace(batch[0], photos={})])
     torch.cuda.empty_cache()
-    info = encoder.info()
+    info = detector.device().info()
     torch.cuda.set_per_process_memory_fraction((info.reserved_bytes + 400e6) / info.total_bytes)
     answered = len(encoder(batch))
     failures = torch.cuda.memory_stats()["num_ooms"]
