@@ -1,3 +1,4 @@
+import signal
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -89,6 +90,13 @@ def test_nothing_is_committed_until_it_is_accepted_and_one_refusal_blocks_no_oth
     assert ids(webhook.alerts) == ["fine", "refused"]
     assert {path for _, path in webhook.requests} == {"/hook?key=url-secret"}
     assert "url-secret" not in forwarder.log.read_text()
+
+    # Offsets mean nothing on a topic that is made again.
+    forwarder.send_signal(signal.SIGSTOP)
+    cluster.recreate("alerts")
+    publish(cluster, *(alert(f"new{number}", "c3") for number in range(12)))
+    forwarder.send_signal(signal.SIGCONT)
+    eventually(lambda: len(webhook.alerts) == 14)
 
 
 def test_a_kill_between_acceptance_and_the_answer_reports_nothing_twice(cluster, serve, start):

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import Verdict
+from cutline_streams.kafka.client import TopicIds
 from cutline_streams.kafka.group import commit, committed
 from cutline_streams.kafka.reader import Offsets, TopicReader, source_of
 from cutline_streams.kafka.settings import KafkaSettings
@@ -34,7 +35,7 @@ class Record(Generic[Event]):
 
 
 class Inbox(Generic[Event]):
-    """Every method blocks, and raises `SetupError` while Kafka is out of reach."""
+    """Every method blocks, and raises `SetupError` or `Unavailable` while Kafka is out of reach."""
 
     def __init__(
         self, settings: KafkaSettings, group: str, topic: str, kind: type[Event], since: datetime
@@ -45,7 +46,9 @@ class Inbox(Generic[Event]):
         self._open: ExitStack = ExitStack()
         self._reader: TopicReader | None = None
         self._opened_at: float = 0
+        self._ids: TopicIds = TopicIds(settings)
         with self._reading() as reader:
+            self._topic_id: str | None = reader.topic_id
             self._committed: Offsets = committed(*self._where, reader.partitions)
             self._next: Offsets = dict(self._committed) or reader.at(since, reader.bounds()[1])
 
@@ -55,6 +58,11 @@ class Inbox(Generic[Event]):
 
     def take(self, most: int | None = None) -> list[Record[Event]]:
         """The next records, of those that the topic has now."""
+        topic = self._where[2]
+        if (topic_id := self._ids.of(topic)) != self._topic_id:
+            log.error("a topic was deleted and made again, and is read from its start", topic=topic)
+            self.close()
+            self._topic_id, self._next = topic_id, {}
         with self._reading() as reader:
             first, end = reader.bounds()
             start = {p: self._resume(p, first[p], end[p]) for p in end}
