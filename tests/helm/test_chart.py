@@ -20,7 +20,7 @@ from tests.helm.chart import (
 from tests.support.cluster import ROOT
 from tests.support.programs import tool
 
-NOT_FOR_A_SERVICE = {"archive", "moderator"}
+NOT_FOR_A_SERVICE = {"archive", "moderator", "source_name"}
 
 
 @pytest.mark.parametrize("values", [{}, EVERYTHING | SERVICES], ids=["default", "everything"])

@@ -79,8 +79,8 @@ def test_each_alert_fires_in_trouble_and_none_in_health(tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def test_every_query_finds_real_metrics(cluster, tmp_path, request):
-    worker, server, *services = (f"127.0.0.1:{free_port()}" for _ in range(4))
+def test_every_query_finds_real_metrics(cluster, tmp_path, request, host):
+    worker, server, *services = (f"127.0.0.1:{free_port()}" for _ in range(5))
     scrapes = [
         {"job_name": job, "scrape_interval": "500ms", "static_configs": [{"targets": targets}]}
         for job, targets in {"cutline": [worker], "cutline-services": services}.items()
@@ -95,6 +95,8 @@ def test_every_query_finds_real_metrics(cluster, tmp_path, request):
         cluster.environment |= service.environment
     cluster.start("follow", "jetstream", "--listen", services[0])
     cluster.start("forward", "webhook", "--listen", services[1])
+    (tmp_path / "sources.txt").write_text(host.url("/feed.xml"))
+    cluster.start("memory", "follow", tmp_path / "sources.txt", "--listen", services[2])
 
     def answered(query):
         status, body = get(f"http://{server}/api/v1/query?{urlencode({'query': query})}")
@@ -111,6 +113,6 @@ def test_every_query_finds_real_metrics(cluster, tmp_path, request):
     ]
     for rule in ALERTS:
         queries += re.findall(r"cutline_\w+\{.*?\}", rule["expr"])
-    for query in [each for each in queries if "cutline_source" not in each]:
+    for query in queries:
         eventually(lambda query=query: answered(query))
     assert len(queries) > 20
