@@ -24,6 +24,8 @@ _IMAGE_COLUMN = re.compile(r"(?:image|photo)s?(?:_?(?:url|path|file)s?)?(?:_?\d+
 _BETWEEN_IMAGES = re.compile(r"\n|(?:[;|]|[;|,]? {1,4})(?=https?://)")
 _RULE = re.compile(r":?-{3,}:?|")
 _FORCED_TEXT = re.compile(r'="([^"]*)"')
+_WHOLE_FLOAT = re.compile(r"(\d{1,15})[.,]0+")
+"""As pandas writes a column of numbers that has a gap. Up to 15 digits, none is lost."""
 _NOTHING = {"NULL", "null", "None", "NaN", "NA", "N/A", "n/a", "#N/A", "\\N"}
 
 
@@ -84,6 +86,8 @@ def _event(names: list[str], cells: list[str], line: int, folder: Path) -> Input
     for name, cell in zip(names, cells, strict=False):
         if name != "text" and (forced := _FORCED_TEXT.fullmatch(cell)):
             cell = forced[1]
+        elif name in ("id", "author_id") and (whole := _WHOLE_FLOAT.fullmatch(cell)):
+            cell = whole[1]
         if name not in ("id", "text") and cell in _NOTHING:
             continue
         if _IMAGE_COLUMN.fullmatch(name):

@@ -95,6 +95,7 @@ def test_what_is_typed_around_a_value_is_not_part_of_it(tmp_path):
     typed = json.dumps({"id": "1e5", "lang": " en ", "public": "true ", "images": images})
     table = 'id,text,imageUrl,lang,createdAt\n="1e5",,http://a/1; http://a/2, en ,N/A'
     assert read(tmp_path, "p.jsonl", typed) == read(tmp_path, "p.csv", table) == [clean]
+    assert read(tmp_path, "p.csv", "id,text,image\n102.0,a,") == [Post(id="102", text="a")]
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
