@@ -1,6 +1,7 @@
 """The configuration that every Kafka client shares, and the check that the brokers answer."""
 
 import logging
+from functools import cached_property
 from time import monotonic
 from typing import Any
 
@@ -60,10 +61,21 @@ class TopicIds:
     def of(self, topic: str) -> str | None:
         """None from brokers that give topics no ids, such as Kafka before 2.8. It may block."""
         self._admin.poll(0)  # This renews an OAuth token.
-        asked = self._admin.describe_topics(TopicCollection([topic]), request_timeout=self._timeout)
         try:
+            if self._is_embedded:
+                return None
+            wanted = TopicCollection([topic])
+            asked = self._admin.describe_topics(wanted, request_timeout=self._timeout)
             found = asked[topic].result().topic_id
         except KafkaException as error:
+            if error.args[0].code() == KafkaError._UNSUPPORTED_FEATURE:
+                return None
             raise Unavailable(f"topic {topic}: {error.args[0].str()}") from None
         known = found and (found.get_most_significant_bits() or found.get_least_significant_bits())
         return str(found) if known else None
+
+    @cached_property
+    def _is_embedded(self) -> bool:
+        """The demo's broker, which is librdkafka's own, has no controller to ask."""
+        cluster = self._admin.list_topics(timeout=self._timeout)
+        return (cluster.cluster_id or "").startswith("mockCluster")
