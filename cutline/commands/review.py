@@ -68,6 +68,8 @@ async def review(
         raise click.UsageError("An ID, a reason or a search may have 2,000 characters at most")
     query = Query(view="decided" if decided else "open", search=search)
     moderator = settings.moderator_name
+    if not moderator and action in (None, *_DECISIONS):
+        raise SetupError("Give your name with --moderator, so that a decision carries it")
     async with AsyncExitStack() as stack:
         feed, reviewer = await open_cases(stack, settings)
         if name and no_alert and (decision := _DECISIONS.get(action or "")):

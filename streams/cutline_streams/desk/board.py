@@ -48,16 +48,21 @@ class Board:
         self._by_post: dict[str, list[Alert]] = {}
         self._retractions: dict[str, dict[Fate, float]] = {}
         self._reviews: dict[str, list[Decision]] = {}
+        """By post."""
+        self._naming: dict[str, list[Decision]] = {}
+        """By the case that they name."""
 
     def add(self, verdict: Verdict, at: float, position: Position = (0, 0)) -> Alert:
         """`at` is when the alert was published, and `position` where."""
         alert, source = self.alerts.get(verdict.id), place_of(verdict.source)
         if alert is None:
-            case = self._cases.get(verdict.case_id) or Case(verdict.case_id)
+            is_first = verdict.case_id not in self._cases
+            case = self._cases.setdefault(verdict.case_id, Case(verdict.case_id))
             alert = Alert(verdict, case, at, position)
-            self._cases[case.id] = case
             self.alerts[alert.id] = case.alerts[alert.id] = alert
             self._by_post.setdefault(alert.post_id, []).append(alert)
+            for decision in self._naming.get(case.id, ()) if is_first else ():
+                self._link(decision)
         elif source and alert.source and source > alert.source:
             alert.at, alert.source, alert.position, alert.renewed = at, source, position, True
             alert.keep(verdict)
@@ -78,7 +83,8 @@ class Board:
         before = self._reviews.setdefault(review.post_id, [])
         if not any((each.position, each.review) == (position, review) for each in before):
             before.append(Decision(review, max(at, before[-1].at) if before else at, position))
-            self._follow(review.post_id)
+            self._naming.setdefault(review.case_id or "", []).append(before[-1])
+            self._link(before[-1])
 
     def redact(self, alert: Alert, verdict: Verdict | None) -> None:
         """Replace an alert's words with what is left of them. None erases its post."""
@@ -95,8 +101,7 @@ class Board:
             self._changed[alert.case] = None
             self._by_post[alert.post_id].remove(alert)
             if not self._by_post[alert.post_id]:
-                for table in (self._by_post, self._reviews):
-                    table.pop(alert.post_id, None)
+                del self._by_post[alert.post_id]
 
     def settle(self) -> None:
         """Bring the cases that have changed up to date. Each way of reading does this first."""
@@ -106,7 +111,7 @@ class Board:
             for view in self._views.values():
                 view.pop(case.id, None)
             if not case.alerts:
-                del self._cases[case.id]
+                self._cases.pop(case.id, None)
                 continue
             case.settle(self.clock)
             if case.view:
@@ -151,14 +156,31 @@ class Board:
                 alert.keep(None)
             self._changed[alert.case] = None
         for decision in self._reviews.get(post_id, ()):
-            named = [alert for alert in alerts if alert.id == decision.review.verdict_id]
-            known = [alert for alert in alerts if alert.at <= decision.at]
-            case = _newest(named or known or alerts[:1]).case
-            if decision.case is not case:
-                if decision.case:
-                    decision.case.history.remove(decision)
+            self._link(decision)
+
+    def _link(self, decision: Decision) -> None:
+        case = self._subject(decision)
+        if case is not decision.case:
+            if decision.case:
+                decision.case.history.remove(decision)
+                self._changed[decision.case] = None
+            if case:
                 case.history.append(decision)
-                decision.case = case
+                self._changed[case] = None
+            decision.case = case
+
+    def _subject(self, decision: Decision) -> Case | None:
+        """The case of the alert that a review names, or the case, or its post's latest then."""
+        review = decision.review
+        alerts = self._by_post.get(review.post_id, [])
+        if named := [alert for alert in alerts if alert.id == review.verdict_id]:
+            return named[0].case
+        if review.case_id:
+            return self._cases.get(review.case_id)
+        if known := [alert for alert in alerts if alert.at <= decision.at]:
+            return None if review.verdict_id else _newest(known).case
+        # To uphold a post that had no alert raises one.
+        return alerts[0].case if alerts else None
 
     def _fate(self, alert: Alert, newest: Alert) -> Fate:
         if self.deleted.get(alert.post_id, -1) >= alert.at:

@@ -1,6 +1,7 @@
 """The settings for the moderator's desk."""
 
 import getpass
+from contextlib import suppress
 
 from pydantic import BaseModel, Field, SecretStr
 
@@ -16,7 +17,10 @@ class ModeratorSettings(BaseModel):
 
     @property
     def moderator_name(self) -> str:
-        return self.moderator or getpass.getuser()
+        """Empty for a user who has no login name, as in a container."""
+        with suppress(KeyError, OSError):
+            return self.moderator or getpass.getuser()
+        return ""
 
 
 class DeskSettings(ModeratorSettings):

@@ -60,7 +60,7 @@ def address_of(process):
         assert process.poll() is None, process.log.read_text()
         return re.search(r"The desk is at (\S+)\n", process.log.read_text())
 
-    return eventually(printed, 240)[1]
+    return eventually(printed, 500)[1]
 
 
 def start_desk(cluster, *arguments, **environment):

@@ -103,6 +103,20 @@ def test_alerts_leave_with_the_topics_retention():
     assert (listed(board), len(board.cases())) == ([["new"]], 1)
 
 
+def test_a_case_stays_decided_when_the_alert_that_was_reviewed_has_expired():
+    old, board = alert("old", "a lie"), Board()
+    board.review(review(old, "upheld", verdict_id=old.id, case_id=old.case_id), 1, (0, 0))
+    board.add(alert("repost", "a lie"), 2)
+    assert (listed(board), listed(board, view="decided")) == ([], [["repost"]])
+
+
+def test_a_review_of_an_unknown_alert_decides_nothing():
+    lie = alert("p", "a lie")
+    board = board_of(lie)
+    board.review(review(lie, "overturned", verdict_id="mistyped"), 5, (0, 0))
+    assert listed(board) == [["p"]]
+
+
 def test_the_rate_counts_each_case_once_by_its_latest_decision():
     wire = [alert(f"w{n}", f"{n // 2}", earlier_uses=[use(publisher="Wire")]) for n in range(8)]
     board = board_of(*wire)
@@ -130,7 +144,8 @@ def test_a_restart_rebuilds_the_same_board_however_the_topics_interleave(data):
         else:
             decision = data.draw(st.sampled_from(["upheld", "overturned", "undone"]))
             named = data.draw(st.sampled_from([None, about.id]))
-            history.append((kind, review(about, decision, verdict_id=named), at, (0, at)))
+            case = data.draw(st.sampled_from([None, about.case_id]))
+            history.append((kind, review(about, decision, verdict_id=named, case_id=case), at, (0, at)))
 
     def outcome(events):
         board = Board()

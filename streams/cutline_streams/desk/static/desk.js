@@ -205,7 +205,7 @@ document.addEventListener("click", (event) => {
 });
 document.addEventListener("keydown", (event) => {
   const leaves = (event.key === "Escape" || event.key === "Enter") && !event.isComposing;
-  if (leaves && event.target.matches("#note, [name=search]")) {
+  if ((leaves && event.target.matches("#note, [name=search]")) || (event.key === "Escape" && event.target.matches("select"))) {
     event.preventDefault();
     return ($("#case").offsetParent ? $("#case").focus() : event.target.blur());
   }
@@ -223,6 +223,10 @@ $("#filters").addEventListener("submit", (event) => event.preventDefault());
 $("#filters").addEventListener("input", () => {
   clearTimeout(typing);
   typing = setTimeout(() => attempt(relist), 150);
+});
+// A list that was chosen from with the pointer gives the keys back.
+$("#filters").addEventListener("pointerdown", ({ target }) => {
+  if (target.matches("select")) target.addEventListener("change", () => target.blur(), { once: true });
 });
 $("#naming form").addEventListener("submit", () => {
   $("#name bdi").textContent = remembered("name", $("#moderator").value.trim());
