@@ -18,7 +18,7 @@ from cutline_streams.desk.erasures import BATCH, Erasures
 from cutline_streams.formats.inputs import Input, record_time_ms
 from cutline_streams.formats.posts import PostFormat
 from cutline_streams.kafka.client import existing_topics
-from cutline_streams.kafka.reader import Offsets, TopicReader, source_of
+from cutline_streams.kafka.reader import Offsets, TopicReader
 from cutline_streams.kafka.settings import KafkaSettings, TopicSettings
 
 Item = TypeVar("Item")
@@ -62,10 +62,9 @@ class Feed:
         self.board.settle()
 
     async def read_reviews(self) -> None:
-        async with aclosing(self._reviews.news(TopicReader.read)) as batches:
-            async for messages in batches:
-                for message in messages:
-                    event = Input(message.value() or b"", source_of(message))
+        async with aclosing(self._reviews.news(_inputs)) as batches:
+            async for batch in batches:
+                for message, event in batch:
                     try:
                         review = await self._format.review(event)
                     except BadInput:
@@ -142,6 +141,10 @@ class _Topic:
         except KafkaException as error:
             why = error.args[0].str()
             raise SetupError(f"Topic {self.name} could not be read: {why}") from None
+
+
+def _inputs(reader: TopicReader, start: Offsets, end: Offsets) -> Iterator[tuple[Message, Input]]:
+    return ((message, reader.input(message)) for message in reader.read(start, end))
 
 
 def _time(message: Message) -> float:

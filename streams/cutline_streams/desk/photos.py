@@ -28,7 +28,7 @@ from cutline_streams.fetch.photo_store import PhotoStore
 from cutline_streams.fetch.photos import download
 from cutline_streams.formats.inputs import Input
 from cutline_streams.formats.posts import PostFormat
-from cutline_streams.kafka.reader import TopicReader, source_of
+from cutline_streams.kafka.reader import TopicReader
 from cutline_streams.threads import from_thread
 from cutline_streams.worker.settings import WorkerSettings
 
@@ -165,8 +165,7 @@ def records(settings: WorkerSettings, sources: Sequence[Source]) -> Iterator[Inp
         wanted = [(each.partition, each.offset) for each in sources if each.topic == topic]
         try:
             with TopicReader(settings, topic) as reader:
-                for post in reader.pick(wanted):
-                    yield Input(post.value() or b"", source_of(post))
+                yield from map(reader.input, reader.pick(wanted))
         except SetupError as error:
             log.warning("inline photos could not be read", why=str(error))
 

@@ -145,7 +145,9 @@ def test_a_restart_rebuilds_the_same_board_however_the_topics_interleave(data):
             decision = data.draw(st.sampled_from(["upheld", "overturned", "undone"]))
             named = data.draw(st.sampled_from([None, about.id]))
             case = data.draw(st.sampled_from([None, about.case_id]))
-            history.append((kind, review(about, decision, verdict_id=named, case_id=case), at, (0, at)))
+            history.append(
+                (kind, review(about, decision, verdict_id=named, case_id=case), at, (0, at))
+            )
 
     def outcome(events):
         board = Board()
