@@ -6,7 +6,7 @@ export async function ask(path, body) {
   let response;
   try {
     const headers = { "Content-Type": "application/json" };
-    const signal = AbortSignal.timeout(path === "review" ? 60_000 : 10_000);
+    const signal = AbortSignal.timeout(path === "pulse" ? 10_000 : 60_000);
     response = await fetch(`api/${path}`, { method: "POST", headers, body: JSON.stringify(body), signal });
   } catch {
     throw new Error("The desk does not answer.");
