@@ -74,7 +74,7 @@ def detect(text: str, lang: str | None = None) -> str:
 def other_languages(text: str, lang: str) -> set[str]:
     """Those of which a text in `lang` has several words, or a few letters of another script.
 
-    >>> other_languages("I was told so. Hoy explotó un autobús. 今天", "en") == {"es", "und"}
+    >>> other_languages("I was told so. Hoy explotó otro autobús aquí. 今天", "en") == {"es", "und"}
     True
     """
     codes, words = frequency.languages(), _WORD.findall(text)

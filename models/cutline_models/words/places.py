@@ -11,12 +11,9 @@ from pathlib import Path
 import regex
 
 from cutline_models.words.geography import NamedPlace, Relation, closest, holds, relate
-from cutline_models.words.old_places import Place as Place
-from cutline_models.words.old_places import find as find
 from cutline_models.words.place_cues import Hit, Words
 from cutline_models.words.place_index import build_index
-from cutline_models.words.place_names import Place as Known
-from cutline_models.words.place_names import entries, place_words
+from cutline_models.words.place_names import Place, entries, place_words
 
 __all__ = ["Gazetteer", "NamedPlace", "Relation", "closest", "relate"]
 
@@ -111,15 +108,15 @@ class Gazetteer:
             places = {n: each for n, each in places.items() if towns_too or each.kind != "town"}
         return {n: inner[n] for n, each in places.items() if any(holds(a, each) for a in areas)}
 
-    def _plausible(self, bearers: Bearers) -> tuple[Known, ...]:
+    def _plausible(self, bearers: Bearers) -> tuple[Place, ...]:
         least = max(bearers.values()) / PLAUSIBLE
         ranked = sorted(bearers, key=lambda number: -bearers[number])
         return tuple(self._place(number) for number in ranked if bearers[number] >= least)
 
-    def _read_place(self, number: int) -> Known:
+    def _read_place(self, number: int) -> Place:
         (row,) = self._database.execute("SELECT place FROM places WHERE number = ?", [number])
         code, name, kind, within, people, box, parts = json.loads(row[0])
-        return Known(code, name, kind, tuple(within), people, tuple(box), tuple(parts))
+        return Place(code, name, kind, tuple(within), people, tuple(box), tuple(parts))
 
 
 def _rank(hit: Hit) -> tuple[int, int]:
