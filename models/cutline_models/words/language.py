@@ -72,7 +72,7 @@ def detect(text: str, lang: str | None = None) -> str:
 
 
 def other_languages(text: str, lang: str) -> set[str]:
-    """Those of which a text in `lang` has several words, or a few letters of another script.
+    """The language of several foreign words in a text, and `und` if it mixes scripts.
 
     >>> other_languages("I was told so. Hoy explotó otro autobús aquí. 今天", "en") == {"es", "und"}
     True
@@ -80,11 +80,10 @@ def other_languages(text: str, lang: str) -> set[str]:
     codes, words = frequency.languages(), _WORD.findall(text)
     zipfs = frequency.table(words)
     own = zipfs[:, codes.index(lang)] if lang in codes else np.inf
-    votes = np.bincount(zipfs[zipfs.max(1) > np.maximum(own, _UNKNOWN) + 1.5].argmax(1))
+    foreign = zipfs[zipfs.max(1) > np.maximum(own, _UNKNOWN) + 1.5]
+    found = {codes[foreign.sum(0).argmax()]} if len(foreign) > 2 else set()
     scripts = {bool(_LATIN.match(word)) for word in words}
-    return {codes[at] for at in np.flatnonzero(votes > 2)} | (
-        {"und"} if len(scripts) > 1 else set()
-    )
+    return found | ({"und"} if len(scripts) > 1 else set())
 
 
 def _weight(words: list[str]) -> float:
