@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from cutline_models.pixels.tower import Tower, Weights
+from cutline_models.pixels.tower import Tower, Weights, patches
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
 
@@ -42,9 +42,7 @@ class Dinov2:
     def __call__(self, squares: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
         """For each grey square, its class token and then the mean of its patches' tokens."""
         pixels = self._device.pixel_values([each[..., None] for each in squares], _MEAN, _DEVIATION)
-        size = self._patch
-        patches = pixels.unfold(2, size, size).unfold(3, size, size).permute(0, 2, 3, 1, 4, 5)
-        tokens = self._embed(patches.flatten(3).flatten(1, 2)) + self._positions
+        tokens = self._embed(patches(pixels, self._patch)) + self._positions
         tokens = torch.cat([self._first.expand(len(tokens), -1, -1), tokens], 1)
         tokens = self._norm(self._tower(tokens)).float()
         return torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], 1).cpu().numpy()

@@ -12,7 +12,7 @@ from torch.nn.functional import linear, normalize
 
 from cutline_models.pixels.regions import REGIONS
 from cutline_models.pixels.siglip_text import TextTower
-from cutline_models.pixels.tower import FeedForward, Tower, Weights, attend
+from cutline_models.pixels.tower import FeedForward, Tower, Weights, attend, patches
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
 
@@ -78,9 +78,7 @@ class VisionTower:
 
     def __call__(self, pixels: Tensor) -> Tensor:
         """The model's own attention pooling runs once for each region, blind beyond it."""
-        size = self._patch
-        patches = pixels.unfold(2, size, size).unfold(3, size, size).permute(0, 2, 3, 1, 4, 5)
-        tokens = self._embed(patches.flatten(3).flatten(1, 2)) + self._tower.positions
+        tokens = self._embed(patches(pixels, self._patch)) + self._tower.positions
         tokens = self._norm(self._tower(tokens))
         key, value = (linear(tokens, *each) for each in self._key_and_value)
         probes = self._probe.expand(len(tokens), len(REGIONS), -1)

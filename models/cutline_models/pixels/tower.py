@@ -108,6 +108,12 @@ class Tower:
         return tokens
 
 
+def patches(pixels: Tensor, size: int) -> Tensor:
+    """From photo, channel, row and column to photo, patch and the patch's values."""
+    squares = pixels.unfold(2, size, size).unfold(3, size, size).permute(0, 2, 3, 1, 4, 5)
+    return squares.flatten(3).flatten(1, 2)
+
+
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor | None) -> Tensor:
     """Each is by row, token and width. `mask` is true where a query may see a key."""
     query, key, value = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in (query, key, value))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cutline_models.copies.messages import Seen
-from cutline_models.errors import Unavailable
+from cutline_models.errors import SetupError, Unavailable
 from cutline_models.memory import photo_index
 from cutline_models.memory.opening import connect
 
@@ -19,11 +19,11 @@ class Searcher:
         self._database = connect(location, read_only=True)
 
     def __call__(self, batch: Sequence[Photos]) -> list[Photos]:
-        """During an outage the photos go on as they came, and wait at the memory's own thread."""
+        """If the store fails, the photos go on as they came: the memory's thread deals with it."""
         try:
             with self._database.transaction():
                 return [{at: self._searched(seen) for at, seen in post.items()} for post in batch]
-        except Unavailable:
+        except (Unavailable, SetupError):
             return list(batch)
 
     def _searched(self, seen: Seen) -> Seen:
