@@ -94,7 +94,8 @@ def candidates(database: Database, view: Seen) -> dict[int, float]:
     """The nearest photos' cosines. The signs of the embedding make the shortlist."""
     vector, least = view.embedding.astype(np.float32), max(LEAST_COSINE, view.search.to_beat)
     within = round(USED_BITS * math.acos(min(least, 1)) / math.pi) + LEEWAY
-    if not (near := database.nearest(code(vector), SHORTLIST, within, view.search.covered)):
+    count = SHORTLIST // 4 if view.search.covered else SHORTLIST  # Few photos are left.
+    if not (near := database.nearest(code(vector), count, within, view.search.covered)):
         return {}
     query = f"SELECT id, finder, embedding FROM photos WHERE id IN ({marks(near)})"
     finder = digest_of(view.finder)
