@@ -23,8 +23,9 @@ class BatchSettings(BaseModel):
     )
     prepare_processes: PositiveInt | None = Field(
         None,
-        description="Processes that decode and parse. Default: one for every 8 cores, or with a "
-        "GPU all cores but 4.",
+        description="Processes that decode and parse. Half as many look photos up in a worker's "
+        "memory. Default: one for every 8 cores (3 for an import), or with a GPU two thirds of all "
+        "cores but 4.",
     )
     model_timeout: PositiveFloat = Field(
         120, description="Seconds after which a batch counts as hung."
