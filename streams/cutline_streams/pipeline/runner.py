@@ -71,7 +71,7 @@ class Runner:
     ) -> None:
         self.detector = detector
         self.settings = settings
-        self.load = Load()
+        self.load = Load(24)
         self.format = PostFormat(settings)
         self.models = ModelPools(detector, settings)
         self.store = PhotoStore(settings.photo_store) if settings.photo_store else None
@@ -80,6 +80,7 @@ class Runner:
         self._network = network or Network()
         self._turns = Turns()
         self._exit = AsyncExitStack()
+        self._starting, self._has_started = asyncio.Lock(), False
 
     async def __aenter__(self) -> Self:
         detector, settings, mode = self.detector, self.settings, self._mode
@@ -93,15 +94,24 @@ class Runner:
             stack.callback(self.models.close)
             self.fetcher = Fetcher(settings, self.load, self._network)
             stack.push_async_callback(self.fetcher.aclose)
+            if mode != "import":
+                await self.start_models()
+            self._exit = stack.pop_all()
+        return self
+
+    async def start_models(self) -> None:
+        """An import calls this at each photo, so one that finds nothing new loads no model."""
+        async with self._starting:
+            if self._has_started:
+                return
             await self.models.start()
             if self.memory.lasting:
                 await reindex(self.memory.lasting, self.models)
-                if mode != "run":
-                    await self.models.start_search(settings.memory_location)
+                if self._mode != "run":
+                    await self.models.start_search(self.settings.memory_location)
             # One batch computes, one waits ready, and the others are being fetched and prepared.
             self.load.limit = self.models.batch_size * (6 if self.models.device.is_gpu else 3)
-            self._exit = stack.pop_all()
-        return self
+            self._has_started = True
 
     async def __aexit__(self, *_: object) -> None:
         await self._exit.aclose()

@@ -32,6 +32,7 @@ class Photos:
 
 
 async def see(runner: Runner, files: list[bytes], images: tuple[Image, ...]) -> Photos:
+    await runner.start_models()
     with runner.load.holding(photo_bytes=sum(map(len, files))):
         _, seen = await runner.models.perceive(Upload("", None, files))
     hashes = [hashlib.sha256(file).hexdigest() for file in files]
