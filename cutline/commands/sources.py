@@ -1,6 +1,7 @@
 """Commands that fill the photo memory."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +12,9 @@ from cutline_models.settings import DetectorSettings
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_streams.pipeline.settings import PipelineSettings
 from cutline_streams.sources.settings import FollowSettings, ReadingSettings, SourceOptions
+
+if TYPE_CHECKING:
+    from cutline_streams.pipeline.runner import Runner
 
 
 @command(SourceOptions, ReadingSettings, DetectorSettings, PipelineSettings)
@@ -24,13 +28,11 @@ async def import_(settings: Settings, address: str) -> int:
     """
     import structlog
 
-    from cutline_models.detector import Detector
-    from cutline_streams.pipeline.runner import Runner
     from cutline_streams.sources.archive import import_source
     from cutline_streams.sources.source import Source
 
     source = Source.of(address, settings)
-    async with Runner(Detector(settings, judging=False), settings, mode="import") as runner:
+    async with _runner(settings) as runner:
         with progress("importing") as step:
 
             def report(_: str, dead_letter: DeadLetter | None) -> None:
@@ -59,8 +61,6 @@ async def follow(settings: Settings, path: Path | None, once: bool, print_exampl
     import signal
     from contextlib import suppress
 
-    from cutline_models.detector import Detector
-    from cutline_streams.pipeline.runner import Runner
     from cutline_streams.sources import follow as following
     from cutline_streams.sources.source import EXAMPLE_LIST, read_list
     from cutline_streams.worker.health import serving
@@ -76,11 +76,20 @@ async def follow(settings: Settings, path: Path | None, once: bool, print_exampl
     with suppress(asyncio.CancelledError):
         async with (
             serving(settings.listen, lambda: None, lambda: next(iter(unready), None)),
-            Runner(Detector(settings, judging=False), settings, mode="import") as runner,
+            _runner(settings) as runner,
         ):
             unready.clear()
             return int(not await following.follow(runner, sources, once))
     return 0
+
+
+def _runner(settings: Settings) -> "Runner":
+    """Each source reads its own format, whose mapping may have more fields than a live post."""
+    from cutline_models.detector import Detector
+    from cutline_streams.pipeline.runner import Runner
+
+    plain = settings.model_copy(update={"input_format": "cutline", "field_map": {}})
+    return Runner(Detector(plain, judging=False), plain, mode="import")
 
 
 COMMANDS = {"import": import_, "follow": follow}

@@ -120,8 +120,9 @@ class Crawler:
 
     async def _turn(self, url: URL, host: _Host) -> None:
         async with host.gate:
-            if monotonic() >= host.rests_until:
-                await asyncio.sleep(max(0, host.next_at - monotonic()))
+            # A Retry-After may move the time while we wait.
+            while host.rests_until <= (now := monotonic()) < host.next_at:  # noqa: ASYNC110
+                await asyncio.sleep(host.next_at - now)
             if host.failure and monotonic() < host.rests_until:
                 raise host.failure.with_traceback(None)
             if not own_host(url, self._settings.own_hosts):
@@ -134,9 +135,12 @@ class Crawler:
             return False
         host.strikes += 1
         wait = error.retry_after if isinstance(error, Busy) else None
-        if wait is not None and wait <= SHORT_WAIT:
+        if wait is not None and wait <= SHORT_WAIT and host.strikes < 4 * STRIKES:
             host.next_at = max(host.next_at, monotonic() + wait)
             return True
         if wait or host.strikes >= STRIKES:
-            host.failure, host.rests_until = error, monotonic() + min(wait or REST, values.DAY)
+            host.failure, host.rests_until = (
+                error,
+                monotonic() + min(max(wait or 0, REST), values.DAY),
+            )
         return False

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cutline_models.errors import SetupError
+from cutline_models.memory.uses import Provenance
 from cutline_schemas.post import Image
 from cutline_streams.fields import MEGABYTE
 from cutline_streams.sources import values
 from cutline_streams.sources.embedded import read_embedded
 from cutline_streams.sources.names import without_credentials
 from cutline_streams.sources.pages import read_page
-from cutline_streams.sources.records import Found, Records, has_lines
+from cutline_streams.sources.records import READ_WHOLE, Found, Records, has_lines
 from cutline_streams.sources.rss import is_feed, read_feed
 from cutline_streams.sources.source import Source
 from cutline_streams.sources.stories import Base, Item, Story, Unreadable
@@ -19,7 +20,7 @@ from cutline_streams.sources.stories import Base, Item, Story, Unreadable
 MAX_MARKUP = 50 * MEGABYTE
 """XML and HTML are read whole."""
 
-_LINES = (".jsonl", ".ndjson", ".csv", ".tsv")
+_LINES = (".jsonl", ".ndjson", ".csv", ".tsv", ".gz")
 _DOCUMENTS = (*_LINES, ".json", ".jsonld", ".ninjs", ".xml", ".rss", ".atom", ".html", ".htm")
 _PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".avif", ".heic", ".heif")
 
@@ -55,14 +56,22 @@ def _reader(path: Path, source: Source, base: Base, content_type: str | None) ->
     start = values.decoded(head).lstrip()[:1]
     if start == "<":
         return _markup(path, where, source, base, content_type)
-    if path.suffix.lower() in _LINES or has_lines(path, source.max_post_bytes):
+    is_small_array = start == "[" and path.stat().st_size <= READ_WHOLE
+    if is_small_array or path.suffix.lower() in _LINES or has_lines(path, source.max_post_bytes):
         return records.in_lines(path)
     if start in ("{", "[") and b"\0" not in head:
         return records.in_document(path, where)
     if embedded := read_embedded(path):
-        key = without_credentials(base.url) if base.url else str(path.resolve())
-        image = Image(data=path.read_bytes()) if base.url else Image(path=key)
-        item = Item(key, images=(image,), skip=None if embedded.caption else "no_caption")
+        if path.stat().st_size > source.max_image_bytes:
+            raise SetupError(f"{where} is a photo of more than {source.max_image_bytes:,} bytes")
+        url = base.url and without_credentials(base.url)
+        key = url or str(path.resolve())
+        item = Item(
+            key,
+            images=(Image(data=path.read_bytes()) if url else Image(path=key),),
+            provenance=Provenance(url=url, photo_url=url),
+            skip=None if embedded.caption else "no_caption",
+        )
         return iter([Story(key, (embedded.describe(item),))])
     if path.suffix.lower() in _PHOTOS:
         raise SetupError(f"{where} is not a photo that can be read")

@@ -25,7 +25,7 @@ from cutline_streams.sources.intake import Intake, writable
 from cutline_streams.sources.records import Found
 from cutline_streams.sources.source import Source
 from cutline_streams.sources.spool import Spool
-from cutline_streams.sources.stories import Base, NextPage, Story, Unreadable
+from cutline_streams.sources.stories import MALFORMED, Base, NextPage, Story, Unreadable
 from cutline_streams.threads import from_thread
 
 log = structlog.get_logger()
@@ -64,7 +64,7 @@ class Pass:
         source, turns = self._source, Turns()
         before = await self._store.run(feeds.progress, source.name)
         self._progress = replace(self._progress, newest=before.newest)
-        load = Load(AT_ONCE if source.is_remote else max(AT_ONCE, self._runner.load.limit))
+        load = Load(AT_ONCE) if source.is_remote else self._runner.load
         try:
             async with asyncio.TaskGroup() as tasks, aclosing(self._stories(before)) as stories:
                 async for story in stories:
@@ -98,7 +98,12 @@ class Pass:
     async def _take(self, story: Story, turn: Turn) -> None:
         with turn:
             await turn.wait()
-            result = await self._intake.take(story)
+            try:
+                result = await self._intake.take(story)
+            except MALFORMED as error:
+                return self._unreadable(
+                    Unreadable(story.key, f"it is malformed: {type(error).__name__}")
+                )
         times = [item.seen_at for item in story.items] + [self._progress.newest]
         retry_at = min(filter(None, [result.retry_at, self._progress.retry_at]), default=None)
         newest = max(filter(None, times), default=None)

@@ -18,7 +18,7 @@ from cutline_streams.fetch.download import Busy
 from cutline_streams.metrics import REGISTRY
 from cutline_streams.pipeline.runner import Runner
 from cutline_streams.sources.intake import writable
-from cutline_streams.sources.names import is_web
+from cutline_streams.sources.names import has_login, is_web
 from cutline_streams.sources.photos import Photos, see
 from cutline_streams.sources.services import Service, services
 from cutline_streams.sources.settings import LookupSettings
@@ -51,7 +51,8 @@ class Lookups:
             return
         known = {use.image for use in verdict.earlier_uses}
         for index, photo in enumerate(verdict.post.images):
-            if is_web(photo.url or "") and (index in known or self._settings.lookup_authors == 1):
+            may_be_sent = photo.url and is_web(photo.url) and not has_login(photo.url)
+            if may_be_sent and (index in known or self._settings.lookup_authors == 1):
                 for line in self._lines:
                     line.offer(photo)
 

@@ -11,6 +11,7 @@ _CREDENTIAL = re.compile(
     r"(?i)(x-amz-[^=]*|x-goog-[^=]*|[^=]*(api[-_]?key|access_?key(id)?|secret|password|signature)"
     r"|(access_|auth_)?token|key-pair-id|sig|expires|policy|qt|et)="
 )
+_LOGIN = re.compile(r"^(\w+://)[^/?#]*@")
 
 
 def is_web(address: str) -> bool:
@@ -25,9 +26,14 @@ def without_credentials(address: str) -> str:
     """
     if not is_web(address):
         return address
-    parts = urlsplit(address)
-    query = "&".join(pair for pair in parts.query.split("&") if not _CREDENTIAL.match(pair))
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query).geturl()
+    address, mark, fragment = _LOGIN.sub(r"\1", address).partition("#")
+    address, _, query = address.partition("?")
+    query = "&".join(pair for pair in query.split("&") if not _CREDENTIAL.match(pair))
+    return address + "?" * bool(query) + query + mark + fragment
+
+
+def has_login(address: str) -> bool:
+    return bool(_LOGIN.match(address))
 
 
 def source_name(source: str) -> str:

@@ -49,7 +49,7 @@ def _objects(value: object) -> list[Fields]:
 
 
 def _uri(fields: Fields) -> str:
-    return without_credentials(fields["uri"].strip())
+    return without_credentials(values.line(fields["uri"].strip()))
 
 
 def _is_withdrawn(fields: Fields) -> bool:

@@ -15,13 +15,12 @@ from cutline_streams.formats.platforms import Deletion, NotAPost, converter
 from cutline_streams.formats.settings import FormatSettings
 from cutline_streams.sources import values
 from cutline_streams.sources.names import without_credentials
-from cutline_streams.sources.stories import Base, Item, Story
+from cutline_streams.sources.stories import MALFORMED, Base, Item, Story
 
 Fields = dict[str, Any]
 
 _EXTRAS = ("label", "publisher", "place", "taken")
 """What an archive's post may have beside a live one's fields."""
-_FAULTS = (LookupError, TypeError, AttributeError, ValueError, BadInput)
 
 
 class PostReader:
@@ -46,18 +45,17 @@ class PostReader:
 
         So one `--input-format` can serve the posts of a scan and leave its archive alone.
         """
+        has_label = "label" in self._extras
         try:
-            is_own = _is_own(record) and not self._fits(record)
+            is_own = not has_label and _is_own(record) and not self._fits(record)
             fields = self._own(record) if is_own else self._converted(record)
-        except (LookupError, TypeError, AttributeError, ValueError):
+        except MALFORMED:
             raise BadInput("invalid_post", f"not in the format {self._format}") from None
         if not isinstance(fields, dict):
             return Story(fields.post_id, post=event) if isinstance(fields, Deletion) else None
         post = read_post(fields)
         # A mapping that finds no label must not make a lie pass as a true caption.
-        is_lie = read_label(
-            fields, None if "label" in self._extras and not is_own else "consistent"
-        )
+        is_lie = read_label(fields, None if has_label else "consistent")
         url = Base().link(post.url)
         item = Item(
             post.id,
@@ -83,7 +81,7 @@ class PostReader:
         return {**fields, **{name: path.search(record) for name, path in self._extras.items()}}
 
     def _fits(self, record: Fields) -> bool:
-        with suppress(*_FAULTS):
+        with suppress(BadInput, *MALFORMED):
             fields = self._converted(record)
             if self._format != "cutline":
                 return not isinstance(fields, dict) or all(

@@ -45,7 +45,7 @@ class Records:
         self._limit = source.max_post_bytes
 
     def in_lines(self, path: Path) -> Iterator[Found]:
-        """JSON Lines and CSV, in which a flaw costs one line."""
+        """JSON Lines, CSV and small arrays, in which a flaw costs one record."""
         for event in read_posts(path):
             event = replace(event, folder=self._base.folder)
             try:
@@ -111,10 +111,9 @@ def has_lines(path: Path, longest: int) -> bool:
     with path.open("rb") as file:
         lines = (line.strip() for line in iter(lambda: _line(file, longest), b""))
         first = list(islice(filter(None, lines), 2))
-    if len(first) == 2 and first[0].startswith(b"{") and first[1].startswith(b"{"):
-        for line in first:
-            with suppress(ValueError, RecursionError):
-                return isinstance(json.loads(line, strict=False), dict)
+    for line in first if len(first) == 2 and first[0].startswith(b"{") else ():
+        with suppress(ValueError, RecursionError):
+            return isinstance(json.loads(line, strict=False), dict)
     return False
 
 

@@ -97,7 +97,7 @@ def _story(review: Node, base: Base, has_claim: bool = False) -> Story:
         key,
         tuple(replace(item, id=f"{key}#{digest(item.text)[:8]}") for item in items),
         "review",
-        values.moment(review.get("dateModified"), review.get("datePublished")),
+        values.moment(review.get("dateModified")),
         url,
         frozenset(filter(None, (base.link(each) for mark in marks for each in addresses(mark)))),
     )

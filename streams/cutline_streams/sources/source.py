@@ -7,15 +7,15 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, PositiveFloat, ValidationError
 
 from cutline_models.errors import SetupError
 from cutline_models.memory.uses import digest
+from cutline_streams.fetch.settings import FetchSettings
 from cutline_streams.formats.settings import FormatSettings
 from cutline_streams.sources import values
-from cutline_streams.sources.names import host_of, is_web, source_name
+from cutline_streams.sources.names import host_of, is_web, source_name, without_credentials
 from cutline_streams.sources.posts import PostReader
 from cutline_streams.sources.settings import ReadingSettings, SourceOptions
 
@@ -32,7 +32,7 @@ _OPTIONS = {
 _DATA_COMMONS = "://storage.googleapis.com/datacommons-feeds/"
 
 
-class Source(SourceOptions, ReadingSettings, FormatSettings):
+class Source(SourceOptions, ReadingSettings, FormatSettings, FetchSettings):
     address: str = Field(repr=False)
     """A URL, a path, or - for standard input."""
     poll_minutes: PositiveFloat = 15
@@ -145,9 +145,8 @@ def _reason(error: Exception) -> str:
     return f"{option}: {problem['msg'].removeprefix('Value error, ')}"
 
 
-def _origin(url: str) -> tuple[str, str]:
-    parts = urlsplit(url.lower())
-    return parts.scheme, parts.netloc.rpartition("@")[2]
+def _origin(url: str) -> list[str]:
+    return re.split("[/?#]", without_credentials(url).lower())[:3]
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Literal
 from urllib.parse import unquote, urljoin, urlsplit
 
 from cutline_models.memory.uses import Origin, Provenance, digest
-from cutline_schemas.post import Image
+from cutline_schemas.post import Image, encodable
 from cutline_streams.fetch.fetcher import resolve
 from cutline_streams.formats.inputs import Input
 from cutline_streams.sources.names import is_web, without_credentials
@@ -25,7 +25,9 @@ Skip = Literal[
 ]
 """Why something that a source holds is no evidence."""
 
-MAX_ADDRESS = 8192
+MAX_ADDRESS = 4096
+MALFORMED = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+"""What reading raises for a field that is not what its format says."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +102,10 @@ class Base:
 
     def link(self, address: object) -> str | None:
         """An http or https address, or None: no other scheme may reach a moderator's link."""
-        if not isinstance(address, str) or not 0 < len(address.strip()) <= MAX_ADDRESS // 2:
+        if not isinstance(address, str) or not 0 < len(address.strip()) <= MAX_ADDRESS:
             return None
         try:
-            joined = urljoin(self.url or "", address.strip())
+            joined = urljoin(self.url or "", str(encodable(address.strip())))
             return joined if is_web(joined) and urlsplit(joined).hostname else None
         except ValueError:
             return None
@@ -130,7 +132,7 @@ def isolated(where: str, read: Callable[[], Iterable[Story]]) -> Iterator[Story 
     """Read one item, so that a field of the wrong type costs no other."""
     try:
         yield from list(read())
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+    except MALFORMED as error:
         yield Unreadable(
             where, f"a field is missing or has the wrong type ({type(error).__name__})"
         )

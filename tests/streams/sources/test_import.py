@@ -198,6 +198,18 @@ def test_posts_go_back_and_forth_and_survive_a_missing_photo(world, tmp_path):
     assert world.said(1) == []
 
 
+def test_a_post_with_an_absurd_address_or_path_costs_no_other(world, site):
+    photos = [
+        {"url": "http://["},
+        {"path": "a\0b"},
+        {"url": "http://127.0.0.2:x/"},
+        {"url": "/1.jpg"},
+    ]
+    posts = [{"id": n, "text": FERRY, "images": [photo]} for n, photo in enumerate(photos)]
+    site.routes["/posts"] = b"\n".join(map(encoded, posts))
+    assert world.imported(site.url("/posts")) == {"unreadable": 3, "added": 1}
+
+
 def test_a_feeds_addresses_meet_the_guard_and_the_limits(world, site, host, monkeypatch):
     monkeypatch.setattr(world.runner.settings, "max_image_bytes", 100_000)
     site.routes["/large.jpg"] = bytes(100_001)

@@ -270,7 +270,7 @@ def test_a_mapping_reads_any_json_and_never_guesses_a_label(read):
             "at": {"city": "Split"},
         },
         {"n": 2, "says": "Unrated", "src": "a.jpg"},
-        {"id": "3", "text": CAPTION, "images": [{"url": PHOTO}]},
+        {"n": 3, "says": CAPTION, "src": [PHOTO], "verdict": "consistent"},
     ]
     lie, letter, own, following = read({"tags": [], "hits": rows, "next": "?p=2"}, field_map=paths)
     assert said([lie, own]) == [("upheld", "A lie"), ("archive", CAPTION)]
@@ -283,7 +283,7 @@ def test_one_bad_item_stops_no_other(read):
     lines = [encoded(VERSION_3), b"{broken", encoded({**VERSION_3, "uri": 7}), encoded(VERSION_1)]
     assert list(map(type, read(b"\n".join(lines)))) == [Story, DeadLetter, Unreadable, Story]
     assert read({"items": []}) == read([]) == read(rss()) == read(data_feed()) == []
-    assert "cut off" in read(encoded([VERSION_3])[:-9])[0].why
+    assert "cut off" in read(encoded({"items": [VERSION_3]})[:-9])[0].why
 
 
 JSON = st.recursive(
