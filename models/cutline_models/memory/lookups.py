@@ -3,6 +3,7 @@
 from typing import Literal
 
 from cutline_models.memory.database import Database
+from cutline_models.memory.uses import digest
 
 HOUR = 3600
 
@@ -26,7 +27,7 @@ def claim(
 ) -> Literal["ask", "asked", "over_budget"]:
     """Take the right to ask. It counts against the hour's budget, and lapses with that hour."""
     query = "SELECT answered, asked_at FROM lookups WHERE photo = ? AND service = ?"
-    database.lock([f"lookups {service}"], exclusive=True)
+    database.lock([digest("lookups", service)], exclusive=True)
     for answered, asked_at in database.run(query, photo, service):
         if answered or now < asked_at + HOUR:
             return "asked"

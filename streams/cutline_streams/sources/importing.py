@@ -101,9 +101,8 @@ class Pass:
             try:
                 result = await self._intake.take(story)
             except MALFORMED as error:
-                return self._unreadable(
-                    Unreadable(story.key, f"it is malformed: {type(error).__name__}")
-                )
+                self._unreadable(Unreadable(story.key, f"it is malformed: {type(error).__name__}"))
+                return
         times = [item.seen_at for item in story.items] + [self._progress.newest]
         retry_at = min(filter(None, [result.retry_at, self._progress.retry_at]), default=None)
         newest = max(filter(None, times), default=None)
