@@ -2,8 +2,8 @@
 
     python -m benchmarks.sources [MEGABYTES]
 
-The feed is made up, in the layout of Data Commons'. Most reviews are rated false and have a page
-with no image, so that the feed's size is what is measured. One in 2,000 has a photo.
+The feed is made up, in the layout of Data Commons'. One review in 100 is rated false, and one in
+2,000 has a photo, so that the feed's size is what is measured, and not the crawl.
 """
 
 import asyncio
@@ -31,7 +31,7 @@ def write_feed(path: Path, site: str, size: int) -> int:
             count += 1
             claim = f"Claim {count}: " + "a photo shows a crowd in the square this week. " * 6
             shared = [{"url": f"{site}/post/{count}/{each}/{'x' * 90}"} for each in range(8)]
-            rating = "False" if count % 4 != 1 else "Half true"
+            rating = "False" if count % 100 == 0 else "Half true"
             review = claim_review(
                 f"{site}/check/{count}", claim, rating, itemReviewed={"appearance": shared}
             )
@@ -49,7 +49,7 @@ async def measured(*arguments: str) -> None:
             own = max(own, process.memory_info().rss)
             together = max(together, sum(each.memory_full_info().pss for each in family))
             seconds = sum(process.cpu_times()[:2])
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(1)
     print(process.stderr.read().decode().splitlines()[-1])
     print(f"  {own / 1e6:.0f} MB, {together / 1e6:.0f} MB with the models, {seconds:.0f} CPU s")
 

@@ -160,12 +160,12 @@ class Intake:
         self, item: Item, story: Story, source: str | None, had: dict[Image, Photos]
     ) -> tuple[Addition, str | None] | str:
         """With the hash of a photo that may be the site's default. Or else the item's outcome."""
+        if not item.images + item.stand_ins:
+            return "no_photo"
         folder = story.post.folder if story.post else None
         entry = _entry(item, source, item.revision(folder))
         if reason := await self._store.run(archive.status, entry):
             return reason
-        if not item.images + item.stand_ins:
-            return "no_photo"
         try:
             photos = await self.photos.find(item, story, had)
         except (BadInput, Unavailable) as error:

@@ -74,8 +74,7 @@ class Records:
 
     def _record(self, record: Any, event: Input | None = None) -> Iterator[Found]:
         known = list(self._known_in(record, DEEPEST))
-        is_schema_org = isinstance(record, dict) and ("@type" in record or "@context" in record)
-        for each in known or ([] if is_schema_org else [record]):
+        for each in known or ([] if _is_other_markup(record) else [record]):
             if isinstance(each, dict) and not self._posts.recognises(each) and self._is_known(each):
                 read = read_reviews if is_review(each) else read_ninjs
                 where = f"line {event.line}" if event else "an item"
@@ -115,6 +114,13 @@ def has_lines(path: Path, longest: int) -> bool:
         with suppress(ValueError, RecursionError):
             return isinstance(json.loads(line, strict=False), dict)
     return False
+
+
+def _is_other_markup(record: Any) -> bool:
+    """schema.org's other types, and a feed's empty elements, are no broken posts."""
+    if not isinstance(record, dict):
+        return False
+    return "@type" in record or "@context" in record or not record.get("item", True)
 
 
 def _line(file: IO[bytes], longest: int) -> bytes:
