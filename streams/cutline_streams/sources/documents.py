@@ -1,8 +1,12 @@
 """Tells a document's format by its content, and reads it."""
 
+import gzip
 import re
+import tempfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from cutline_models.errors import SetupError
 from cutline_models.memory.uses import Provenance
@@ -44,15 +48,38 @@ def read_document(
     path: Path, source: Source, base: Base, content_type: str | None = None
 ) -> Iterator[Found]:
     """`path` has the bytes. `base` says where they came from."""
-    yield from _reader(path, source, base, content_type)
-
-
-def _reader(path: Path, source: Source, base: Base, content_type: str | None) -> Iterator[Found]:
-    where, records = source.name if base.url else str(path), Records(source, base)
+    where = source.name if base.url else str(path)
     if str(path) == "-" or not path.is_file():  # A pipe can be read only once.
-        return records.in_lines(path)
+        yield from Records(source, base).in_lines(path)
+    elif _head(path).startswith(b"\x1f\x8b"):
+        suffix = Path(path.stem).suffix
+        with tempfile.NamedTemporaryFile(prefix="cutline-", suffix=suffix) as unpacked:
+            _unpack(path, unpacked, where, source.max_source_bytes)
+            yield from _reader(Path(unpacked.name), where, source, base, content_type)
+    else:
+        yield from _reader(path, where, source, base, content_type)
+
+
+def _head(path: Path) -> bytes:
     with path.open("rb") as file:
-        head = file.read(4096)
+        return file.read(4096)
+
+
+def _unpack(path: Path, into: IO[bytes], where: str, limit: int) -> None:
+    try:
+        with gzip.open(path) as packed:
+            while chunk := packed.read(MEGABYTE):
+                if into.write(chunk) and into.tell() > limit:
+                    raise SetupError(f"{where} unpacks to more than {limit:,} bytes")
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise SetupError(f"{where} is a gzip file that is broken or cut off") from None
+    into.flush()
+
+
+def _reader(
+    path: Path, where: str, source: Source, base: Base, content_type: str | None
+) -> Iterator[Found]:
+    records, head = Records(source, base), _head(path)
     start = values.decoded(head).lstrip()[:1]
     if start == "<":
         return _markup(path, where, source, base, content_type)

@@ -42,6 +42,10 @@ def _lowered(record: Fields) -> Fields:
     return {name.lower(): value for name, value in record.items()}
 
 
+def _keyword(value: object) -> str:
+    return values.line(value).lower()
+
+
 def _objects(value: object) -> list[Fields]:
     """Version 1 keeps by name what later versions keep in a list."""
     members = list(value.values()) if isinstance(value, dict) else values.listed(value)
@@ -53,7 +57,7 @@ def _uri(fields: Fields) -> str:
 
 
 def _is_withdrawn(fields: Fields) -> bool:
-    return str(fields.get("pubstatus")).lower() in _WITHDRAWN
+    return _keyword(fields.get("pubstatus")) in _WITHDRAWN
 
 
 def _parts(fields: Fields) -> Iterator[Fields]:
@@ -64,7 +68,8 @@ def _parts(fields: Fields) -> Iterator[Fields]:
 
 def _picture(part: Fields, story: Fields, base: Base, number: int) -> Item | None:
     """A video's still and a story's thumbnail are left out: the text is not about them."""
-    if part.get("type", "picture") != "picture" or not (images := base.images(*_hrefs(part))):
+    is_picture = _keyword(part.get("type")) in ("picture", "")
+    if not is_picture or not (images := base.images(*_hrefs(part))):
         return None
     caption = _caption(part)
     times = [values.moment(part.get(name)) for name in ("firstcreated", "versioncreated")]
@@ -93,7 +98,7 @@ def _hrefs(part: Fields) -> list[object]:
 
     def is_image(rendition: Fields) -> bool:
         kind = rendition.get("contenttype") or rendition.get("mimetype") or "image"
-        return str(kind).lower().startswith("image")
+        return _keyword(kind).startswith("image")
 
     renditions = sorted(filter(is_image, _objects(part.get("renditions"))), key=rank)
     return [rendition.get("href") for rendition in renditions]
@@ -107,7 +112,7 @@ def _by_role(part: Fields, name: str) -> dict[str, str]:
         if field.partition("_")[0] == name
     }
     for each in reversed(_objects(part.get(f"{name}s"))):
-        found[str(each.get("role") or "").lower().rpartition(":")[2]] = each.get("value")
+        found[_keyword(each.get("role")).rpartition(":")[2]] = each.get("value")
     return {role: text for role, value in found.items() if (text := values.plain(value))}
 
 

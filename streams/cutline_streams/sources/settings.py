@@ -63,7 +63,7 @@ class ReadingSettings(FactCheckerSettings):
         2, description="The most requests to one host for sources. --own-hosts are not limited."
     )
     max_source_bytes: PositiveInt = Field(
-        1000 * MEGABYTE, description="The largest download of a source."
+        1000 * MEGABYTE, description="The largest source that is downloaded or unpacked."
     )
     max_source_pages: PositiveInt = Field(100, description="The most pages read of a paged source.")
 

@@ -1,6 +1,7 @@
 """What each format's reader makes of a document. Nothing here is fetched."""
 
 import codecs
+import gzip
 import json
 from datetime import UTC, datetime
 
@@ -166,7 +167,8 @@ VERSION_3 = ninjs("1", PHOTO, CAPTION, contentCreated="2019-03-04", located="Spl
     [
         VERSION_1,
         VERSION_2,
-        [VERSION_3],
+        [{**VERSION_3, "type": " Picture"}],
+        gzip.compress(encoded({"items": [VERSION_3]}), mtime=0),
         {"data": {"items": [{"meta": {}, "item": VERSION_3}]}},
         codecs.BOM_UTF8 + json.dumps(VERSION_3, indent=2).replace("\n", "\r\n").encode(),
     ],
