@@ -100,8 +100,8 @@ class Pass:
             await turn.wait()
             try:
                 result = await self._intake.take(story)
-            except MALFORMED as error:
-                self._unreadable(Unreadable(story.key, f"it is malformed: {type(error).__name__}"))
+            except MALFORMED as fault:
+                self._unreadable(Unreadable(story.key, f"it is malformed: {type(fault).__name__}"))
                 return
         times = [item.seen_at for item in story.items] + [self._progress.newest]
         retry_at = min(filter(None, [result.retry_at, self._progress.retry_at]), default=None)
