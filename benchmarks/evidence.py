@@ -1,4 +1,4 @@
-"""What `cutline evaluate` leaves out: albums, chatter, tweets by photo, answers, rivals, regions.
+"""What `cutline evaluate` leaves out: albums, chatter, tweets by photo, rivals, regions.
 
     python -m benchmarks.evidence NEWS.jsonl TWEETS.jsonl
 
@@ -21,9 +21,10 @@ from cutline.logs import default_logging
 from cutline.settings import load_settings
 from cutline_models.detector import Detector
 from cutline_models.messages import Upload
+from cutline_models.pixels.check import PixelCheck
 from cutline_models.pixels.ranker import rivals
-from cutline_models.pixels.ranker.terms import KINDS, support, whole
-from cutline_models.pixels.regions import REGIONS
+from cutline_models.pixels.ranker.ranker import Weighing
+from cutline_models.pixels.ranker.terms import whole
 from cutline_streams.pipeline.runner import Runner
 from tests.support.photos import saved
 
@@ -83,31 +84,11 @@ async def main(options):
         print(f"{len(tweets)} tweets: {accused.mean():.1%} accused, {checked.mean():.1%} checked")
         print(f"  mean over their {len(by_photo)} photos: {mean:.1%} accused")
 
-        sides = await bench.answers(honest), await bench.answers(false)
-        own, other = ([a for a in side if a.indexes and a.caption.claims] for side in sides)
-        answers_by_kind(bench.ranker, own, other)
+        own = [each for each in await bench.answers(honest) if each.caption.claims]
         trials = ((whole(answers)[0], answers.caption.claims) for answers in own)
         print("rivals right, of tried, in training:", bench.ranker.card.rivals)
         print("  and here:", rivals.measure(trials, bench.ranker.weights["rivals"]))
         await regions(bench, honest, choices)
-
-
-def answers_by_kind(ranker, own, other):
-    for kind in KINDS:
-        shares = [
-            np.mean(
-                [
-                    supported > 0
-                    for answers in side
-                    for claim, supported in zip(
-                        answers.caption.claims, support(ranker.weights, answers)[0], strict=True
-                    )
-                    if claim.kind == kind
-                ]
-            )
-            for side in (own, other)
-        ]
-        print(f"{kind}: yes for {shares[0]:.0%} on its own photo, {shares[1]:.0%} on another")
 
 
 async def regions(bench, honest, choices):
@@ -123,14 +104,14 @@ async def regions(bench, honest, choices):
             )
         posts += [(text, [saved(collage)]) for text, _ in four]
         corners += range(4)
-    hits = []
+    check, hits = PixelCheck(bench.ranker, 1), []
     for answers, corner in zip(await bench.answers(posts), corners, strict=True):
-        if answers.caption.claims:
-            claim = answers.claims[support(bench.ranker.weights, answers)[0].argmax()].astype(float)
-            left, top, right, bottom = REGIONS[1 + (answers.photos[0, 1:] @ claim).argmax()]
+        weighing = bench.ranker.weigh(answers, gated=False)
+        evidence = check.evidence(weighing, answers)[0] if isinstance(weighing, Weighing) else []
+        for left, top, right, bottom in (item.region for item in evidence if item.region):
             across, down = (1 if corner % 2 else -1), (1 if corner // 2 else -1)
             hits.append(across * (left + right - 1) > 0.01 and down * (top + bottom - 1) > 0.01)
-    print(f"best claim's region in its own quarter: {np.mean(hits):.0%} of {len(hits)}")
+    print(f"shown regions in their own quarter: {np.mean(hits):.0%} of {len(hits)}")
 
 
 if __name__ == "__main__":

@@ -20,9 +20,9 @@ def distil(settings: Settings, captions: Path, out: Path, epochs: int) -> None:
     """
     from cutline_models.detector import Detector
     from cutline_models.training.distillation import distil_captions
+    from cutline_streams.formats.files import text_lines
 
-    with click.open_file(captions, encoding="utf-8-sig", errors="replace") as file:
-        lines = list(dict.fromkeys(filter(None, map(str.strip, file))))
+    lines = list(dict.fromkeys(filter(None, map(str.strip, text_lines(captions)))))
     out.parent.mkdir(parents=True, exist_ok=True)
     cosine = distil_captions(Detector(settings, training=True), lines, epochs, out)
     click.echo(f"{out}: a mean cosine of {cosine:.3f} to the padded tower, on claims it never saw")

@@ -29,9 +29,10 @@ def test_a_false_caption_is_accused_with_evidence_that_adds_up(cutline):
     )
     assert weights == sorted(weights, key=abs, reverse=True)
     assert all((item.weight > 0) == (item.answer == "no") for item in verdict.evidence)
-    claim = next(item for item in verdict.evidence if item.question == "Is the photo about floods?")
-    assert (FALSE[slice(*claim.span)], claim.answer) == ("Floods", "no")
-    assert claim.region
+    question = "Is the photo about floods sweeping away cars?"
+    claim = next(item for item in verdict.evidence if item.question == question)
+    assert (FALSE[slice(*claim.span)], claim.answer) == ("Floods sweep away cars", "no")
+    assert 0.01 < verdict.priority < 0.5
     schema = json.loads((ROOT / "schemas/verdict.schema.json").read_text())
     jsonschema.validate(verdict.model_dump(mode="json"), schema)
 
@@ -40,6 +41,28 @@ def test_a_true_caption_is_consistent(cutline):
     verdict = cutline.check(ROCKET, TRUE)
     assert (verdict.verdict, verdict.basis) == ("consistent", None)
     assert verdict.explanation.startswith("The photo fits the caption. It agrees best with “")
+    assert "Not verified: the place (“Cape Canaveral”)" in verdict.explanation
+    assert [claim.question for claim in verdict.unverified if "Canaveral" in claim.question]
+    assert verdict.priority is None
+
+
+@pytest.mark.parametrize(
+    "joke",
+    ["Everton's defenders during the first half", "Customers arriving at Lidl on Monday morning"],
+)
+def test_a_joke_in_the_style_of_a_headline_is_not_accused(cutline, joke):
+    post = {"id": "joke", "text": joke, "images": [{"data": CAT.read_bytes()}]}
+    verdicts = [cutline.check(CAT, joke), *cutline.scan([post])]
+    assert [verdict.verdict for verdict in verdicts] == ["inconclusive"] * 2
+
+
+def test_check_shows_the_claims_of_a_caption_that_scan_passes_over(cutline):
+    text = "omg i love my cat so much, she is my whole world lol"
+    (scanned,) = cutline.scan([{"id": "cat", "text": text, "images": [{"data": CAT.read_bytes()}]}])
+    asked = cutline.check(CAT, text)
+    assert {(v.reason, v.score) for v in (scanned, asked)} == {("no_checkable_claim", None)}
+    assert scanned.evidence == scanned.unverified == []
+    assert ("Is the photo about a cat?", "yes") in [(e.question, e.answer) for e in asked.evidence]
 
 
 def test_a_rival_that_clearly_wins_is_named(cutline):
@@ -80,7 +103,7 @@ def test_an_album_in_which_nothing_fits_is_accused(cutline):
         ("Honestly these people have no shame", None, "no_checkable_claim"),
         ("Las inundaciones arrasan coches en las calles de Valencia", None, "unsupported_language"),
         ("فيضانات في فالنسيا اليوم", "en", "unsupported_language"),
-        ("Valencia DANA", "es", "unsupported_language"),
+        ("Valencia ahora", "es", "unsupported_language"),
     ],
 )
 def test_it_keeps_quiet_where_there_is_nothing_to_check(cutline, caption, lang, reason):
@@ -115,6 +138,11 @@ def test_a_long_post_is_not_accused_when_it_comes_to_its_photo_late(cutline):
     opening = "The council met on Tuesday to debate the budget for schools and roads. " * 4
     verdict = cutline.check(ROCKET, f"{opening}\n\n{TRUE}.")
     assert verdict.verdict == "consistent"
+
+
+def test_a_lie_at_the_end_of_the_longest_post_is_found(cutline):
+    chatter = "".join(f"I just love day {day} of my holiday so much! " for day in range(1400))
+    assert cutline.check(ROCKET, f"{chatter}{FALSE}.").verdict == "out_of_context"
 
 
 def test_scan_gives_one_outcome_for_each_post_in_order(cutline):

@@ -2,14 +2,17 @@
 
 import json
 import random
+import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from cutline import Cutline, SetupError
 from cutline.commands.demo import bundled_photo
-from cutline_models.pixels.ranker.ranker import Ranker
+from cutline_models.pixels.ranker.ranker import SHIPPED, Ranker
 from cutline_models.runtime.checkpoints import SMALL_BACKBONE
-from tests.cutline.test_cli import run
+from tests.cutline.test_cli import CUTLINE, run
+from tests.models.pixels.test_ranker import made_up, verdict
 
 SMALL = ["--backbone", SMALL_BACKBONE]
 THINGS = {
@@ -56,8 +59,12 @@ def test_every_method_learns_and_is_measured_in_both_tables(folder):
     flags = ["--train", "posts.jsonl", "--false-alarm-rate", 0.05, "--plots", "plots", "--json"]
     figures = json.loads(run("evaluate", "posts.jsonl", *SMALL, *flags, cwd=folder).stdout)
     table = figures["table_1"]["true against swapped"]
+    gated = table.pop("Cutline, with the gate")
     assert list(table) == ["Caption cosine", "The paper without its ranker", "The paper", "Cutline"]
     assert all(row["auc"]["low"] > 0.8 for row in table.values())
+    assert gated["coverage"]["value"] <= table["Cutline"]["coverage"]["value"]
+    (evidence,) = figures["evidence"].values()
+    assert evidence["changed_first"]["value"] > evidence["changed_by_chance"]["value"]
     assert figures["table_2"]["Cutline"]["lead_at_1"]["low"] > 0
     assert sorted(path.name for path in (folder / "plots").iterdir()) == [
         "calibration.png",
@@ -103,6 +110,29 @@ def test_a_calibration_keeps_the_weights_and_refuses_another_pipeline(folder):
         after.check(made.made_for.model_copy(update={"parser": "amrlib@1"}))
     with pytest.raises(SetupError, match="cutline train"):
         after.check(made.made_for.model_copy(update={"backbone": "other@1"}))
+
+
+def test_calibrate_takes_its_scores_from_a_time_on_the_verdicts_topic(cluster, tmp_path):
+    ranker = Ranker.load(SHIPPED / "large/cutline.safetensors")
+    sample = verdict(ranker, made_up(1024, 0, 1, 1))
+    ours = {**ranker.card.trained_with.model_dump(), "ranker": ranker.label}
+    sample.pipeline = sample.pipeline.model_copy(update=ours)
+
+    def publish(scores, day):
+        events = (sample.model_copy(update={"score": s, "case_id": str(s)}) for s in scores)
+        stamp = int(1000 * (time.time() - day * 86400))
+        cluster.produce([e.model_dump_json() for e in events], topic="verdicts", timestamp=stamp)
+
+    publish([0.9999, 0.9998], 3)
+    publish([number / 1000 for number in range(1000)] + [0.999] * 20, 1)
+    since = (datetime.now(UTC) - timedelta(days=2)).isoformat()
+    flags = ["--since", since, "--false-alarm-rate", 0.01, "--out", tmp_path / "ours"]
+    result = cluster.run("calibrate", *flags, command=CUTLINE, HF_HOME=str(tmp_path / "no-models"))
+    assert result.returncode == 0, result.stderr
+    made = Ranker.load(tmp_path / "ours")
+    assert (made.card.calibration.threshold, made.card.calibration.honest_posts) == (0.995, 1000)
+    assert made.label == ranker.label
+    assert not (tmp_path / "no-models").exists()
 
 
 def test_posts_without_labels_are_refused_with_the_cause(tmp_path):

@@ -1,9 +1,9 @@
 """A caption's elementary statements, and how each is put to a model and to a person."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass
 from typing import Literal
 
-from cutline_models.words.context import Context
 from cutline_schemas.verdict import ClaimKind, Span
 
 Topic = Literal["person", "place", "time", "name", "thing"]
@@ -20,6 +20,8 @@ class Claim:
     """What is asserted, without any negation: "a dog chasing a ball", "in Valencia"."""
     negated: bool
     span: Span
+    names: frozenset[Topic] = frozenset()
+    """The topics of the proper names and the times that it mentions."""
 
     @property
     def prompt(self) -> str:
@@ -55,17 +57,20 @@ def prompt(kind: ClaimKind, phrase: str) -> str:
 class Passage:
     text: str
     span: Span
+    report: float = math.inf
+    """The gate's log-odds that it reports something. Above zero, it passes."""
+    earnest: float = math.inf
+    """The gate's log-odds that it is meant in earnest, and is no deadpan joke."""
 
 
 @dataclass(frozen=True)
 class Caption:
     english: bool
     passages: tuple[Passage, ...]
-    """One, unless the post is too long for the backbone to read at once."""
+    """One, or a few sentences of a post that is too long for the backbone to read at once."""
     claims: tuple[Claim, ...] = ()
     """Those of the first passage."""
     parser: str | None = None
-    context: Context = field(default_factory=Context)
     language: str | None = None
     reports: bool = True
     """Whether it reports something that a photo could bear out. If not, the pixels are spared."""

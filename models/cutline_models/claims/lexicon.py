@@ -2,6 +2,8 @@
 
 import re
 
+from cutline_models.words.frequency import zipf
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -29,6 +31,7 @@ EMPTY_NOUNS = _words("""
     part kind sort type one other rest percent % day week month year hour minute today front top
     side middle background foreground left right something someone everything nothing anything
     everyone case fact reason couple dozen hundred thousand million billion rt lol omg omfg wtf wow
+    group series view
 """)
 """Nouns that name nothing that a photo could show."""
 
@@ -40,6 +43,17 @@ EMPTY_ADJECTIVES = _words("""
     more most less least many much few several other same own such first last next only former
     latest various certain able likely possible real whole entire recent due second third
 """)
+
+INTRANSITIVE_VERBS = _words("""
+    agree arrive bark battle blaze camp celebrate chant cheer clash climb collapse collide compete
+    crash crawl cry dance demonstrate depart die disappear dive drift drown embrace emerge erupt
+    escape explode fail faint float gather graze hike hug jog jump kiss kneel land laugh line listen
+    live look march melt move parade participate perform play plunge pose pray protest queue race
+    rage rain rally react relax resign respond rest retire return riot roll rush sail scream shout
+    skate ski slip smile snow soar stare stay step stop stroll surge surrender survive talk travel
+    tumble vanish vote wade wait walk wander watch wave work
+""")
+"""Verbs whose form in -ed is active when it has no object: "crowds gathered", not "man jailed"."""
 
 PEOPLE = _words("""
     man woman boy girl child kid baby person people guy lady male female teen teenager family couple
@@ -84,6 +98,39 @@ _STRESSED_LAST = _words("""
     admit begin commit compel control defer emit expel forget kidnap occur omit outrun overrun
     patrol permit prefer propel rebel refer regret submit transfer transmit unwrap upset
 """)
+
+
+def plural(noun: str) -> str:
+    """The regular plural.
+
+    >>> [plural(noun) for noun in ("bus", "city", "day", "volcano", "piano")]
+    ['buses', 'cities', 'days', 'volcanoes', 'pianos']
+    """
+    if re.search("[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if re.search("(?:[sxz]|[cs]h|cano|nado|[am]to|hero)$", noun) else "s")
+
+
+_MASS_NOUNS = _words("""
+    action aid approval art ash beauty beer cash coal coffee crime damage energy equipment fire fish
+    food fuel gas glass grain grass hair land life light meat money oil opposition paper people
+    plastic police power rain sand security service space staff support tea trade time waste water
+    weather wind wine wood work
+""")
+"""Their plurals are common, but their singulars mostly take no article."""
+
+
+def is_countable(noun: str) -> bool:
+    """Whether the singular needs an article, going by how often the plural is used.
+
+    >>> [is_countable(noun) for noun in ("bus", "woman", "water", "rubble")]
+    [True, True, False, False]
+    """
+    noun = noun.rpartition(" ")[2]
+    if noun.endswith(("man", "child", "person")):
+        return True
+    used = zipf(plural(noun), "en") > max(zipf(noun, "en") - 1.25, 0)
+    return noun in PLACE_NOUNS - _MASS_NOUNS or (used and noun not in _MASS_NOUNS)
 
 
 def gerund(verb: str) -> str:

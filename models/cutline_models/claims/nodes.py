@@ -1,7 +1,7 @@
 """What Algorithm 1 needs to know of the word behind a graph's node."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from spacy.tokens import Token
@@ -14,6 +14,7 @@ from cutline_schemas.verdict import Span
 PartOfSpeech = Literal["noun", "verb", "adjective", "other"]
 
 _TOPICS: dict[str, Topic] = {"PERSON": "person", "GPE": "place", "LOC": "place", "FAC": "place"}
+_COMPLEMENTS = ("dobj", "acomp", "oprd", "xcomp", "ccomp")
 _READABLE = re.compile(r"(?=.*[^\W\d_]{2})[\w .,&'’-]+")
 
 
@@ -28,6 +29,8 @@ class Word:
     preposition: str = ""
     """The one that the word follows, or for a verb its particle."""
     passive: bool = False
+    complemented: bool = False
+    """Whether a verb has an object or a clause, without which it would mean something else."""
 
     @property
     def phrase(self) -> str:
@@ -55,14 +58,18 @@ def word(token: Token) -> Word:
     elif token.pos_ in ("NOUN", "PROPN") and lemma not in lexicon.EMPTY_NOUNS:
         opening = token.pos_ == "NOUN" and token.is_sent_start and token.text[1:].islower()
         text = token.lower_ if opening else token.text
-        return Word("noun", text, lemma, span, "thing", _article(token), _preposition(token))
+        article = _article(token)
+        if not article and token.tag_ == "NN" and lexicon.is_countable(lemma):
+            article = indefinite(text)  # A headline leaves it out, and a question cannot.
+        return Word("noun", text, lemma, span, "thing", article, _preposition(token))
     elif token.pos_ == "ADJ" or (token.pos_ == "VERB" and token.dep_ == "amod"):
         if token.lower_ not in lexicon.EMPTY_ADJECTIVES:
             return Word("adjective", token.lower_, token.lower_, span)
     elif token.pos_ == "VERB" and lemma not in lexicon.EMPTY_VERBS:
         particle = " ".join(child.lower_ for child in token.rights if child.dep_ == "prt")
-        passive = is_passive(token)
-        return Word("verb", token.lower_, lemma, span, preposition=particle, passive=passive)
+        complemented = any(child.dep_ in _COMPLEMENTS for child in token.rights)
+        verb = Word("verb", token.lower_, lemma, span, preposition=particle)
+        return replace(verb, passive=is_passive(token), complemented=complemented)
     return Word("other", token.text, lemma, span)
 
 
@@ -75,6 +82,10 @@ def is_passive(verb: Token) -> bool:
         return False
     if verb.dep_ == "conj" and "nsubj" not in roles and verb.head.pos_ == "VERB":
         return verb.tag_ == "VBN" and is_passive(verb.head)
+    bare = [child for child in verb.lefts if child.dep_ == "nsubj" and not _article(child)]
+    headline = any(subject.pos_ != "PRON" for subject in bare) and not roles & {"acomp", "xcomp"}
+    if verb.lower_.endswith("ed") and verb.lemma_ != verb.lower_ and headline:
+        return verb.lemma_ not in lexicon.INTRANSITIVE_VERBS
     return verb.tag_ == "VBN"
 
 
@@ -93,8 +104,10 @@ def _article(token: Token) -> str:
     articles = [child.lower_ for child in token.lefts if child.dep_ in ("det", "poss")]
     if "the" in articles:
         return "the"
-    if {"a", "an"} & set(articles) or (articles and token.tag_ == "NN"):
+    if {"a", "an"} & set(articles):
         return indefinite(token.text)
+    if articles and token.tag_ == "NN":
+        return indefinite(token.text) if lexicon.is_countable(token.lower_) else ""
     return ""
 
 

@@ -1,5 +1,6 @@
 """Algorithm 1 of the paper: from an AMR graph to its elementary statements."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -50,14 +51,14 @@ def _spatial_temporal(amr: Amr, node: str) -> Iterator[Claim]:
     word = amr.words[node]
     preposition = word.preposition
     if word.topic != "time" and preposition.partition(" ")[0] not in lexicon.PLACE_PREPOSITIONS:
-        preposition = "in"
+        preposition = "at" if word.article == "the" and _is_landmark(word) else "in"
     denials = [verb for _, verb in amr.parents(node) if amr.negated(verb)]
     taken = any(_lemma(amr, verb) in ("take", "shoot", "photograph", "film") for verb in denials)
     # "Nobody marched in Paris" says neither that the photo is of Paris nor that it is not.
     if taken or not denials:
-        word = word if word.topic == "time" else replace(word, topic="place")
         phrase = f"{preposition} {word.phrase}".strip()
-        yield _claim("spatial_temporal", [word], phrase, taken or amr.negated(node))
+        claim = _claim("spatial_temporal", [word], phrase, taken or amr.negated(node))
+        yield claim if word.topic == "time" else replace(claim, topic="place")
 
 
 def _attributes(amr: Amr, node: str) -> Iterator[Claim]:
@@ -104,7 +105,9 @@ def _activities_and_relations(amr: Amr, node: str) -> Iterator[Claim]:
     objects = (
         [child for child in by_role[roles[1]] if amr.words[child] not in doers] if roles[1:] else []
     )
-    if verb.lemma == "show" and not objects:
+    # "Police want" and "a soldier shooting" are not what "want a law" and "shot him" say.
+    cut_short = verb.complemented and doers[0].span < verb.span and not verb.passive
+    if not objects and (verb.lemma == "show" or cut_short):
         return
     if not objects and doers[0].span < verb.span:
         places = (child for _, child in _nouns(amr, node) if _is_spatial(amr.words[child]))
@@ -131,6 +134,11 @@ def _is_time_or_location(amr: Amr, node: str) -> bool:
     return word.topic in ("time", "place") or located
 
 
+def _is_landmark(place: Word) -> bool:
+    """One is at the Rio Grande or the Louvre, but in the Netherlands or the UK."""
+    return not re.search(r"s$|^[A-Z.]+$|Kingdom|Republic|East|West|North|South", place.text)
+
+
 def _is_spatial(noun: Word) -> bool:
     """Whether the noun is placed beside something, as in "on a sofa" but not "in France"."""
     preposition = noun.preposition.partition(" ")[0]
@@ -150,4 +158,6 @@ def _lemma(amr: Amr, node: str) -> str:
 
 def _claim(kind: ClaimKind, words: list[Word], phrase: str, negated: bool) -> Claim:
     span = (min(word.span[0] for word in words), max(word.span[1] for word in words))
-    return Claim(kind, words[0].topic, tuple(word.lemma for word in words), phrase, negated, span)
+    terms = tuple(word.lemma for word in words)
+    names = frozenset(word.topic for word in words if word.topic != "thing")
+    return Claim(kind, words[0].topic, terms, phrase, negated, span, names)

@@ -9,6 +9,7 @@ from spacy.tokens import Doc, Span, Token
 from spacy.util import filter_spans
 
 from cutline_models.claims.lexicon import FULL_DATE, NEGATORS
+from cutline_models.claims.verbs import Verbs
 from cutline_models.runtime.downloads import spacy_folder
 
 NAMES = frozenset("PERSON ORG GPE LOC FAC EVENT PRODUCT WORK_OF_ART LAW".split())
@@ -22,10 +23,12 @@ _CAPITALS = re.compile(r"[A-Z]+")
 class Syntax:
     def __init__(self, cache: Path) -> None:
         self._nlp = spacy.load(spacy_folder(cache))
+        self._verbs = Verbs(self._nlp)
+        self.vectors = self._nlp.vocab.vectors
 
     def parse(self, captions: Sequence[str]) -> list[Doc]:
         """Each result has the length of its caption, so character offsets carry over."""
-        docs = self._nlp.pipe(self._sentence_case(captions))
+        docs = map(self._verbs.mended, self._nlp.pipe(self._sentence_case(captions)))
         return [_merge_compounds(_merge_names(_mend_dates(doc))) for doc in docs]
 
     def _sentence_case(self, captions: Sequence[str]) -> list[str]:

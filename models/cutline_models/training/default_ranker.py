@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
@@ -83,23 +84,44 @@ def _row(tensors: Tensors, example: Example) -> tuple[Array, Array, bool]:
 
 
 def _weights(captions: Array, claims: Array, false: Array) -> Tensors:
-    """A logistic regression in which a "no" can only accuse, and a "yes" only clear."""
     centre = captions.mean(0)
-    features = np.column_stack([captions - centre, claims, np.ones(len(false))])
+    free, importance = _regression(captions - centre, claims, false)
+    return {"caption_centre": centre, "caption_weights": free, "importance": importance}
+
+
+def fit_importance(tensors: Tensors, examples: Sequence[Example]) -> Array:
+    """How much each topic's claims count, when some false posts have a single false detail.
+
+    A swapped photo fails the whole caption, which leaves the claims nothing to add. A foil does
+    not.
+    """
+    foils = [example.foil for example in examples if example.foil]
+    rows = [_row(tensors, example) for example in [*examples, *foils]]
+    captions, claims, false = map(np.array, zip(*rows, strict=True))
+    whole_caption = (captions - tensors["caption_centre"]) @ tensors["caption_weights"]
+    is_foil = np.arange(len(rows)) >= len(examples)
+    # Each kind of false post is set against the honest ones by itself, with its own caption weight.
+    against = [~is_foil, is_foil | ~false] if foils else [~is_foil]
+    with_bias = np.column_stack([whole_caption, np.ones(len(rows))])
+    free = block_diag(*(with_bias[chosen] for chosen in against))
+    stacked = (np.concatenate([each[chosen] for chosen in against]) for each in (claims, false))
+    return _regression(free, *stacked)[1]
+
+
+def _regression(free: Array, claims: Array, false: Array) -> tuple[Array, Array]:
+    """A logistic regression in which a "no" can only accuse, and a "yes" only clear."""
+    features = np.column_stack([free, claims, np.ones(len(false))])
 
     def loss(weights: Array) -> tuple[float, Array]:
         logits = features @ weights
         value = (np.logaddexp(0, logits) - false * logits).sum() + weights @ weights
         return float(value), features.T @ (expit(logits) - false) + 2 * weights
 
-    free: list[tuple[float | None, None]] = [(None, None)]
-    bounds = free * len(centre) + [(LEAST_IMPORTANCE, None)] * len(default.TOPICS) + free
+    count = free.shape[1]
+    unbounded: list[tuple[float | None, None]] = [(None, None)]
+    bounds = unbounded * count + [(LEAST_IMPORTANCE, None)] * claims.shape[1] + unbounded
     fitted = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
-    return {
-        "caption_centre": centre,
-        "caption_weights": fitted[: len(centre)],
-        "importance": fitted[len(centre) : -1],
-    }
+    return fitted[:count], fitted[count:-1]
 
 
 def _chatter_gate(examples: Sequence[Example], references: dict[str, Array]) -> Tensors:

@@ -11,6 +11,7 @@ from cutline_models.pixels.ranker.ranker import Models, Ranker
 from cutline_models.training.examples import Example, labels, scores
 from cutline_models.training.hits import DEPTHS, table_2
 from cutline_models.training.metrics import Estimate, table_1
+from cutline_models.training.shown import shown
 
 Table = dict[str, dict[str, Estimate]]
 """By row, then by column."""
@@ -32,6 +33,11 @@ _COLUMNS = {
     "coverage": "Coverage",
     **{f"hit_at_{depth}": f"HIT@{depth}" for depth in DEPTHS},
     **{f"lead_at_{depth}": f"Lead on random, @{depth}" for depth in DEPTHS[:2]},
+    "answered": "Checked posts with an answer",
+    "no_to_honest": "Answers on honest posts that say no",
+    "yes_to_false_words": "Claims with false words answered yes",
+    "changed_first": "Changed claim ranks first",
+    "changed_by_chance": "By chance",
 }
 
 
@@ -41,10 +47,13 @@ class Evaluation:
     table_1: dict[str, Table]
     """For all posts, and for the honest ones against each `kind` of false one."""
     table_2: Table
+    evidence: Table
+    """What a verdict of the ranker under test would show, with the gate on."""
 
     def markdown(self) -> str:
         tables = {f"Table 1: {name}": table for name, table in self.table_1.items()}
         tables["Table 2: miscaptions"] = self.table_2
+        tables["Evidence"] = {name: row for name, row in self.evidence.items() if row}
         parts = [f"## {name}\n\n{_markdown(table)}" for name, table in tables.items() if table]
         return "\n\n".join([f"{self.posts:,} posts. In brackets: 95% intervals, by group.", *parts])
 
@@ -63,9 +72,14 @@ def baselines(models: Models) -> list[Ranker]:
 def evaluate(
     rankers: Sequence[Ranker], threshold: float, examples: Sequence[Example], plots: Path | None
 ) -> Evaluation:
-    """The last ranker is the one under test, at `threshold`. The others keep their own."""
+    """The last ranker is the one under test, at `threshold`. The others keep their own.
+
+    As in the paper, every caption is checked and every claim counts. One more row has the gate on.
+    """
     rows = {_ROWS[ranker.card.method]: ranker for ranker in rankers}
-    scored = {name: scores(ranker, examples) for name, ranker in rows.items()}
+    scored = {name: scores(ranker, examples, gated=False) for name, ranker in rows.items()}
+    gated = f"{_ROWS[rankers[-1].card.method]}, with the gate"
+    scored[gated] = scores(rankers[-1], examples)
     subsets = {"all posts": list(range(len(examples)))}
     for kind in ("swapped", "miscaptioned"):
         if any(example.kind == kind for example in examples):
@@ -79,7 +93,7 @@ def evaluate(
                 [examples[index].group for index in chosen],
                 threshold if ranker is rankers[-1] else ranker.card.calibration.threshold,
             )
-            for name, ranker in rows.items()
+            for name, ranker in {**rows, gated: rankers[-1]}.items()
         }
         for subset, chosen in subsets.items()
     }
@@ -91,7 +105,8 @@ def evaluate(
         from cutline_models.training.plots import write_plots
 
         write_plots(plots, scored, labels(examples))
-    return Evaluation(len(examples), first, {name: row for name, row in second.items() if row})
+    second = {name: row for name, row in second.items() if row}
+    return Evaluation(len(examples), first, second, {gated: shown(rankers[-1], examples)})
 
 
 def _markdown(table: Table) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from cutline_models.messages import Answers
 from cutline_models.pixels.ranker.ranker import Ranker, Weighing
 from cutline_models.pixels.ranker.terms import Array
+from cutline_schemas.verdict import Span
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Example:
     """Posts that share a story, and so must stay on one side of any split."""
     kind: str | None = None
     """VERITE's `true`, `swapped` or `miscaptioned`."""
+    foil: "Example | None" = None
+    """For an honest post: the same post with one word of its caption changed."""
+    changed: Span | None = None
+    """In a foil: where that word is."""
 
 
 def split(
@@ -37,7 +42,7 @@ def labels(examples: Sequence[Example]) -> Array:
     return np.array([example.out_of_context for example in examples])
 
 
-def scores(ranker: Ranker, examples: Sequence[Example]) -> Array:
+def scores(ranker: Ranker, examples: Sequence[Example], gated: bool = True) -> Array:
     """NaN where nothing could be checked."""
-    weighings = (ranker.weigh(example.answers) for example in examples)
+    weighings = (ranker.weigh(example.answers, gated) for example in examples)
     return np.array([w.score if isinstance(w, Weighing) else np.nan for w in weighings])

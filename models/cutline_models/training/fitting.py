@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from cutline_models.errors import SetupError
+from cutline_models.pixels import grades
 from cutline_models.pixels.ranker import rivals
 from cutline_models.pixels.ranker.ranker import (
     Calibration,
@@ -26,8 +26,9 @@ from cutline_models.pixels.ranker.terms import (
     signs,
     whole,
 )
-from cutline_models.training.default_ranker import fit_default_ranker
-from cutline_models.training.examples import Example, labels, split
+from cutline_models.training.default_ranker import fit_default_ranker, fit_importance
+from cutline_models.training.examples import Example, labels, scores, split
+from cutline_models.training.gate import written
 from cutline_models.training.prototypes import prototypes
 from cutline_models.training.query_ranker import fit_query_ranker
 from cutline_models.training.thresholds import calibration
@@ -40,10 +41,7 @@ RIVAL_CLAIMS = 32
 
 def reference_texts() -> dict[str, list[str]]:
     """What training needs embedded besides the posts."""
-    lists = {
-        name: Path(__file__).with_name(f"{name}.txt").read_text(encoding="utf-8").splitlines()
-        for name in ("chatter", "descriptions")
-    }
+    lists = {name: written(name) for name in ("chatter", "descriptions")}
     return {**lists, "rivals": rivals.PROMPTS}
 
 
@@ -78,8 +76,30 @@ def fit(
         trials = ((whole(answers)[0], answers.caption.claims) for answers in honest)
         card.rivals = rivals.measure(trials, references["rivals"].astype(np.float32))
         card.rival_prompts = rivals.PROMPTS
-    ranker = _scaled(Ranker(card, {**tensors, "calibration": np.array([1.0, 0.0])}), held)
-    return ranker.calibrated(calibration(ranker, held, false_alarm_rate, CONFIDENCE))
+    ranker = Ranker(card, {**tensors, "calibration": np.array([1.0, 0.0])})
+    if method == "cutline":
+        ranker = measured(_scaled(with_importance(ranker, held), held), held)
+    else:
+        ranker = _scaled(ranker, held)
+    honest_scores = scores(ranker, [e for e in held if not e.out_of_context], gated=False)
+    return ranker.calibrated(calibration(honest_scores, false_alarm_rate, CONFIDENCE))
+
+
+def with_importance(ranker: Ranker, unseen: Sequence[Example]) -> Ranker:
+    claiming = [e for e in unseen if e.answers.indexes and e.answers.caption.claims]
+    importance = fit_importance(ranker.weights, claiming)
+    return replace(ranker, tensors={**ranker.tensors, "importance": importance})
+
+
+def measured(ranker: Ranker, unseen: Sequence[Example]) -> Ranker:
+    """With a record of how often each grade of answer is right."""
+    weighed = ((ranker.weigh(example.answers, gated=False), example) for example in unseen)
+    record = grades.measure(
+        (grades.grades(example.answers.caption.claims, weighing), example.out_of_context)
+        for weighing, example in weighed
+        if isinstance(weighing, Weighing)
+    )
+    return replace(ranker, card=ranker.card.model_copy(update={"answers": record}))
 
 
 def _caption_cosine(examples: Sequence[Example]) -> Tensors:
@@ -114,7 +134,7 @@ def _answers(examples: Sequence[Example]) -> Tensors:
 
 def _scaled(ranker: Ranker, examples: Sequence[Example]) -> Ranker:
     """Platt scaling at even prior odds."""
-    weighed = [(ranker.weigh(example.answers), example.out_of_context) for example in examples]
+    weighed = [(ranker.weigh(e.answers, gated=False), e.out_of_context) for e in examples]
     checked = [(w.log_odds, false) for w, false in weighed if isinstance(w, Weighing)]
     if len({false for _, false in checked}) < 2:
         raise SetupError("Training needs captions that make claims, under both labels")

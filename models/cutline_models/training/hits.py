@@ -20,21 +20,18 @@ def table_2(ranker: Ranker | None, examples: Sequence[Example]) -> dict[str, Est
     A miscaption's wrong words are those that the true caption of its group lacks. A claim is a
     hit if it has one. A post that the ranker does not check is a miss.
     """
-    truths = {example.group: _words(example.text) for example in examples if example.kind == "true"}
-    cases = [e for e in examples if e.kind == "miscaptioned" and e.group in truths]
+    cases = miscaptions(examples)
     if not cases:
         return {}
     found, by_chance = [], []
-    for case in cases:
-        wrong = _words(case.text) - truths[case.group]
-        hits = [bool(_content(claim) & wrong) for claim in case.answers.caption.claims]
+    for case, hits in cases:
         by_chance.append([_chance(len(hits), sum(hits), depth) for depth in DEPTHS])
-        order = _most_accusing(ranker, case) if ranker else []
+        order = most_accusing(ranker, case) if ranker else []
         found.append([any(hits[index] for index in order[:depth]) for depth in DEPTHS])
     chance = np.array(by_chance)
     result = np.array(found, float) if ranker else chance
     return bootstrap(
-        [case.group for case in cases],
+        [case.group for case, _ in cases],
         lambda counts: {
             f"{name}_at_{depth}": share(values[:, column], counts)
             for name, values in (("hit", result), ("lead", result - chance))
@@ -43,11 +40,22 @@ def table_2(ranker: Ranker | None, examples: Sequence[Example]) -> dict[str, Est
     )
 
 
-def _most_accusing(ranker: Ranker, example: Example) -> list[int]:
-    weighing = ranker.weigh(example.answers)
+def miscaptions(examples: Sequence[Example]) -> list[tuple[Example, list[bool]]]:
+    """Each with which of its claims hold a word that the true caption of its group lacks."""
+    truths = {example.group: _words(example.text) for example in examples if example.kind == "true"}
+    found = []
+    for case in examples:
+        if case.kind == "miscaptioned" and case.group in truths:
+            wrong = _words(case.text) - truths[case.group]
+            found.append((case, [bool(_content(c) & wrong) for c in case.answers.caption.claims]))
+    return found
+
+
+def most_accusing(ranker: Ranker, example: Example) -> list[int]:
+    weighing = ranker.weigh(example.answers, gated=False)
     if not isinstance(weighing, Weighing):
         return []
-    return sorted(weighing.claims, key=lambda index: -weighing.claims[index][0])
+    return sorted(weighing.claims, key=lambda index: -weighing.claims[index].weight)
 
 
 def _chance(claims: int, hits: int, depth: int) -> float:

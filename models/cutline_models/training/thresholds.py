@@ -1,24 +1,22 @@
 """The score above which a post is accused."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from scipy.stats import binom
 
 from cutline_models.errors import SetupError
-from cutline_models.pixels.ranker.ranker import Calibration, Ranker
+from cutline_models.pixels.ranker.ranker import Calibration
 from cutline_models.pixels.ranker.terms import Array
-from cutline_models.training.examples import Example, scores
 
 
-def calibration(
-    ranker: Ranker, examples: Sequence[Example], rate: float, confidence: float
-) -> Calibration:
-    honest = [example for example in examples if not example.out_of_context]
-    threshold = threshold_for(scores(ranker, honest), rate, confidence)
+def calibration(honest: Array, rate: float, confidence: float) -> Calibration:
+    """From the scores of honest posts."""
     return Calibration(
-        threshold=threshold, honest_posts=len(honest), false_alarm_rate=rate, confidence=confidence
+        threshold=threshold_for(honest, rate, confidence),
+        honest_posts=len(honest),
+        false_alarm_rate=rate,
+        confidence=confidence,
     )
 
 

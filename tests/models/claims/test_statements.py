@@ -49,7 +49,11 @@ def test_a_caption_without_words_has_no_claims(claims, text):
         ("Cats and dogs chase a ball", "dogs chasing a ball"),
         ("A woman who is riding a horse smiles", "a woman riding a horse"),
         ("Dozens of boats block the harbour", "boats blocking the harbour"),
-        ("Teacher arrested in Texas", "teacher being arrested"),
+        ("Teacher arrested in Texas", "a teacher being arrested"),
+        ("Electric bus explodes in Paris today", "a bus exploding"),
+        ("Massive wildfire engulfs homes in Maui", "a wildfire engulfing homes"),
+        ("Rain floods village", "rain"),
+        ("Migrants cross the Rio Grande", "at the Rio Grande"),
         ("Farmers Block Roads With Tractors In France", "farmers blocking roads"),
         ("FARMERS BLOCK THE ROADS IN FRANCE", "in France"),
         ("A cat on a sofa", "a cat on a sofa"),
@@ -76,6 +80,10 @@ def test_negation_survives(claims, text, phrase):
     matching = [claim for claim in claims(text) if claim.phrase == phrase]
     assert [claim.negated for claim in matching] == [True]
     assert " not " in matching[0].question
+
+
+def test_a_verb_is_not_asked_without_its_object(claims):
+    assert [c.phrase for c in claims("A soldier shot him") if c.kind == "activity"] == []
 
 
 def test_a_verb_that_spells_a_month_is_no_date(claims):

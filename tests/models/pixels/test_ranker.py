@@ -1,5 +1,6 @@
 """The ranking methods on made-up embeddings."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -10,15 +11,17 @@ from hypothesis import strategies as st
 from cutline_models.claims.claim import Caption, Claim, Passage
 from cutline_models.decide import Decider
 from cutline_models.messages import Answers, Case
+from cutline_models.pixels import grades
 from cutline_models.pixels.check import PixelCheck
 from cutline_models.pixels.ranker import paper, rivals
 from cutline_models.pixels.ranker.ranker import SHIPPED, Ranker
 from cutline_models.pixels.ranker.terms import KINDS
-from cutline_models.pixels.regions import REGIONS
+from cutline_models.pixels.regions import REGIONS, locate
 from cutline_schemas.post import Post
 from cutline_schemas.verdict import Photo, Pipeline
 
 RANKERS = [Ranker.load(path) for path in sorted(SHIPPED.glob("**/*.safetensors"))]
+DEFAULTS = [ranker for ranker in RANKERS if ranker.card.method == "cutline"]
 TEXT = "w" * 40
 
 
@@ -64,6 +67,49 @@ def test_the_evidence_is_the_whole_computation(ranker, seed, photos, claims):
     assert (result.score or 0.5) == pytest.approx(1 / (1 + np.exp(-log_odds)))
     assert all(item.weight * (1 if item.answer == "no" else -1) >= 0 for item in result.evidence)
     assert (result.verdict == "out_of_context") == ((result.score or 0) > 0.9)
+
+
+@given(st.sampled_from(DEFAULTS), st.integers(0, 1000), st.sampled_from(["time", "place"]))
+def test_a_date_or_a_named_place_is_never_answered(ranker, seed, topic):
+    answers = made_up(width_of(ranker), seed, 1, 5)
+    named = replace(answers.caption.claims[0], names=frozenset({topic}))
+    answers.claims[0] = answers.passages[0] = answers.photos[0, 0]
+    caption = replace(answers.caption, claims=(named, *answers.caption.claims[1:]))
+    result = verdict(ranker, replace(answers, caption=caption))
+    assert named.question in [claim.question for claim in result.unverified]
+    assert len(result.evidence) + len(result.unverified) == 6
+
+
+@given(st.sampled_from(RANKERS), st.integers(0, 1000), st.sampled_from([(0.5, 9), (9, -1)]))
+def test_a_caption_that_may_be_no_report_is_never_accused(ranker, seed, reading):
+    answers = made_up(width_of(ranker), seed, 1, 3)
+    caption = replace(answers.caption, passages=(Passage(TEXT, (0, 40), *reading),))
+    result = verdict(ranker, replace(answers, caption=caption))
+    assert result.verdict != "out_of_context"
+    assert (result.verdict == "consistent") == (verdict(ranker, answers).verdict == "consistent")
+
+
+def test_a_logo_is_not_accused():
+    ranker = DEFAULTS[-1]
+    logo = ranker.rival_prompts[rivals.PROMPTS.index("a photo of a logo")]
+    answers = made_up(width_of(ranker), 0, 1, 3)
+    answers.photos[:], answers.passages[:] = logo, -logo
+    assert ranker.weigh(answers, gated=False).score > 0.99
+    assert ranker.weigh(answers).score < 0.6
+
+
+def test_only_a_grade_that_was_often_tried_and_usually_right_is_shown():
+    trials = [({0: "yes, a", 1: "no, b"}, number < 2) for number in range(20)]
+    record = grades.measure([*trials, ({0: "no, c"}, True)])
+    assert record == {"yes, a": (18, 20), "no, b": (2, 20), "no, c": (1, 1)}
+    assert grades.trusted(record) == {"yes, a"}
+
+
+def test_a_region_is_given_only_if_it_stands_out():
+    regions = np.full((len(REGIONS), 1), 0.1)
+    assert locate(regions, np.ones(1)) is None
+    regions[7] = 0.2
+    assert locate(regions, np.ones(1)) == REGIONS[7]
 
 
 @given(st.sampled_from(RANKERS), st.integers(0, 1000), st.integers(2, 20))

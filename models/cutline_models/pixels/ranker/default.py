@@ -14,17 +14,16 @@ FADE = 3.0
 """The log-odds over which a caption goes from chatter to a full claim."""
 
 
-def weigh(tensors: Tensors, answers: Answers) -> Terms | None:
+def weigh(tensors: Tensors, answers: Answers) -> Terms:
     passages = answers.passages.astype(np.float32)
     checkable = checkability(tensors, passages)
     if not answers.caption.claims:
         checkable[0] = 0
-    if not checkable.any():
-        return None
     fit = caption_features(tensors, whole(answers), passages) - tensors["caption_centre"]
-    doubt, yes = claim_doubts(tensors, answers)
+    doubt, supported = claim_doubts(tensors, answers)
     importance = tensors["importance"][topics(answers)]
-    return Terms(fit @ tensors["caption_weights"], importance * doubt, yes, doubt, checkable)
+    caption = fit @ tensors["caption_weights"]
+    return Terms(caption, importance * doubt, supported, doubt, checkable)
 
 
 def checkability(tensors: Tensors, passages: Array) -> Array:
@@ -66,7 +65,7 @@ def adapt(weights: Tensors, side: str, vectors: Array) -> Array:
 
 
 def claim_doubts(tensors: Tensors, answers: Answers) -> tuple[Array, Array]:
-    """How much each answer speaks against its claim, and whether it is yes.
+    """How much each answer speaks against its claim, and its log-odds of yes.
 
     A caption's claims overlap, so together they count as their mean. A negated one counts little,
     since an honest "no sign of the boat" often stands under a photo of the boat.
@@ -74,7 +73,7 @@ def claim_doubts(tensors: Tensors, answers: Answers) -> tuple[Array, Array]:
     supported = support(tensors, answers)
     trust = np.array([0.1 if claim.negated else 1 for claim in answers.caption.claims])
     doubt = -2 * np.tanh(supported / 2) * trust / max(len(trust), 1)
-    return doubt, supported > 0
+    return doubt, supported
 
 
 def topics(answers: Answers) -> Array:

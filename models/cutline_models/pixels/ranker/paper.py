@@ -22,22 +22,21 @@ def vote(tensors: Tensors, answers: Answers) -> Terms | None:
         return None
     supported = support(tensors, answers)
     yes = supported > 0
-    return Terms(None, np.where(yes, -1, 1) / yes.shape[1], yes, -supported)
+    return Terms(None, np.where(yes, -1, 1) / yes.shape[1], supported, -supported)
 
 
 def ranked_vote(tensors: Tensors, answers: Answers) -> Terms | None:
     """The paper: the same vote, among the k claims whose answers are likeliest to be supportive."""
     if not answers.caption.claims:
         return None
-    yes = support(tensors, answers) > 0
+    supported = support(tensors, answers)
     caption, queries = answers.passages[0].astype(np.float32), answers.claims.astype(np.float32)
     logits = classify(tensors, whole(answers)[:, None], caption, queries)
     chances = np.exp(logits - logits.max(-1, keepdims=True))
     supportive = chances[..., :2].sum(-1) / chances.sum(-1)  # Equations 3 and 4
     chosen = (-supportive).argsort(1).argsort(1) < tensors["top_k"][0]
-    return Terms(
-        None, np.where(yes, -1, 1) * chosen / chosen.sum(1, keepdims=True), yes, supportive
-    )
+    votes = np.where(supported > 0, -1, 1) * chosen / chosen.sum(1, keepdims=True)
+    return Terms(None, votes, supported, supportive)
 
 
 def classify(weights: Tensors, photo: Array, caption: Array, query: Array) -> Array:

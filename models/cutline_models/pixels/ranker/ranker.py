@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import safetensors.numpy
@@ -15,8 +16,9 @@ from safetensors import SafetensorError
 from cutline_models.checks import chance
 from cutline_models.errors import SetupError
 from cutline_models.messages import Answers
-from cutline_models.pixels.ranker import default, paper
-from cutline_models.pixels.ranker.terms import Method, Tensors, Terms
+from cutline_models.pixels.ranker import default, paper, rivals
+from cutline_models.pixels.ranker.ceiling import ceiling
+from cutline_models.pixels.ranker.terms import Array, Method, Tensors, Terms, whole
 from cutline_models.runtime.checkpoints import digest_of
 from cutline_schemas.verdict import Reason
 
@@ -64,6 +66,14 @@ class Card(BaseModel):
     rivals: dict[str, tuple[int, int]] = {}
     """For each family of rivals: how often it was right, of how many."""
     rival_prompts: list[str] = []
+    answers: dict[str, tuple[int, int]] = {}
+    """For each grade of answer: how often it was right, of how many."""
+
+
+class Answer(NamedTuple):
+    weight: float
+    support: float
+    """The log-odds of yes."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +84,10 @@ class Weighing:
     passage: int
     bias: float
     caption: float | None
-    claims: dict[int, tuple[float, bool]]
-    """By the claim's index, the likeliest to matter first: its weight, and if the answer is yes."""
+    claims: dict[int, Answer]
+    """By the claim's index, the likeliest to matter first."""
+    restrained: bool = False
+    """Whether the terms were scaled down, because the post may not be a report in earnest."""
 
     @property
     def log_odds(self) -> float:
@@ -122,6 +134,7 @@ class Ranker:
     def label(self) -> str:
         """The method and a hash of all that it computes with, which leaves out the threshold."""
         digest = hashlib.sha256(json.dumps([self.card.rivals, self.card.rival_prompts]).encode())
+        digest.update(json.dumps(self.card.answers).encode() if self.card.answers else b"")
         for name in sorted(self.tensors):
             digest.update(name.encode() + self.tensors[name].tobytes())
         return f"{self.card.method}@{digest.hexdigest()[:16]}"
@@ -130,6 +143,11 @@ class Ranker:
     def weights(self) -> Tensors:
         """The tensors in the precision that numpy is fast at. The file keeps large ones in fp16."""
         return {name: tensor.astype(np.float32) for name, tensor in self.tensors.items()}
+
+    @property
+    def rival_prompts(self) -> Array | None:
+        """The embeddings of `rivals.PROMPTS`, unless the ranker was trained with other lists."""
+        return self.weights["rivals"] if self.card.rival_prompts == rivals.PROMPTS else None
 
     def calibrated(self, calibration: Calibration) -> Self:
         return replace(self, card=self.card.model_copy(update={"calibration": calibration}))
@@ -154,18 +172,27 @@ class Ranker:
                     f"{running}. Run `cutline calibrate` again with the settings now in use."
                 )
 
-    def weigh(self, answers: Answers) -> Weighing | Reason:
-        """The post's terms, or the reason why there is nothing to check."""
+    def weigh(self, answers: Answers, gated: bool = True) -> Weighing | Reason:
+        """The post's terms, or the reason why there is nothing to check.
+
+        Unless `gated`, the caption is taken for a report in earnest, whatever it says.
+        """
         if not answers.indexes:
             return "no_image"
         if not answers.caption.english:
             return "unsupported_language"
-        if not answers.caption.passages:
+        if not answers.caption.passages or (gated and not answers.caption.reports):
             return "no_checkable_claim"
         terms = METHODS[self.card.method](self.weights, answers)
-        return self._best(terms) if terms else "no_checkable_claim"
+        if terms and not gated:
+            return self._best(replace(terms, checkable=None), math.inf)
+        if terms is None or (terms.checkable is not None and not terms.checkable.any()):
+            return "no_checkable_claim"
+        prompts = self.rival_prompts
+        graphic = -math.inf if prompts is None else rivals.graphic(whole(answers), prompts)
+        return self._best(terms, ceiling(answers.caption.passages, graphic))
 
-    def _best(self, terms: Terms) -> Weighing:
+    def _best(self, terms: Terms, highest: float) -> Weighing:
         """A post is as honest as its best photo, so an album is not accused for its worst."""
         passages = np.zeros((len(terms.claims), 1)) if terms.passages is None else terms.passages
         checkable = np.ones(passages.shape[1]) if terms.checkable is None else terms.checkable
@@ -173,9 +200,13 @@ class Ranker:
         totals[:, 0] += terms.claims.sum(1)  # The claims are those of the first passage.
         photo, passage = map(int, np.unravel_index(totals.argmin(), totals.shape))
         scale, bias = map(float, self.tensors["calibration"] * checkable[passage])
+        log_odds = scale * float(totals[photo, passage]) + bias
+        if restrained := log_odds > highest:
+            scale, bias = scale * highest / log_odds, bias * highest / log_odds
         order = [] if passage else np.argsort(-terms.priority[photo], kind="stable").tolist()
         claims = {
-            i: (scale * float(terms.claims[photo, i]), bool(terms.yes[photo, i])) for i in order
+            i: Answer(scale * float(terms.claims[photo, i]), float(terms.support[photo, i]))
+            for i in order
         }
         caption = None if terms.passages is None else scale * float(passages[photo, passage])
-        return Weighing(photo, passage, bias, caption, claims)
+        return Weighing(photo, passage, bias, caption, claims, restrained)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline_models.claims.claim import Claim, prompt
+from cutline_models.pixels.ranker.terms import soft_maximum
 
 CLEAR = 0.8
 """The share of belief that a rival needs, against the others of its kind and the distractors."""
@@ -71,6 +72,7 @@ PROMPTS = [
 ]
 """A ranker stores one embedding for each."""
 
+_GRAPHIC = np.array([each.split()[-1] in ("logo", "text", "chart", "map") for each in PROMPTS])
 _BY_WORD = {word: rival for rival in RIVALS for word in rival.words}
 _CONTENDERS = {
     family: [i for i in range(len(PROMPTS)) if i >= len(RIVALS) or RIVALS[i].family == family]
@@ -98,6 +100,13 @@ def winner(family: str, photo: NDArray[np.float32], prompts: NDArray[np.float32]
     best = contenders[int(logits.argmax())]
     clear = 1 / np.exp(logits - logits.max()).sum() > CLEAR
     return best if clear and best < len(RIVALS) else None
+
+
+def graphic(photos: NDArray[np.float32], prompts: NDArray[np.float32]) -> float:
+    """The log-odds that a picture is no photograph, for the likeliest of several."""
+    logits = 100 * photos @ prompts.T
+    drawn, taken = (soft_maximum(logits[:, chosen], 1) for chosen in (_GRAPHIC, ~_GRAPHIC))
+    return float((drawn - taken).max())
 
 
 def measure(

@@ -22,7 +22,8 @@ class Terms:
 
     passages: Array | None
     claims: Array
-    yes: Array
+    support: Array
+    """The log-odds of yes to each claim."""
     priority: Array
     """Orders claims of equal weight."""
     checkable: Array | None = None
