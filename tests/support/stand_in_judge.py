@@ -17,6 +17,7 @@ CARD = Card(
     calibration={"conflict": [1, 0, 0, 0, 0], "repeat": [1, -9, 0], "dating": [1, 0]},
     thresholds={"archive": 0.9, "earlier_post": 0.9},
 )
+DATING = "today", "june", "2019"
 NO_PLACES = SimpleNamespace(find=lambda *_: [])
 
 
@@ -34,7 +35,7 @@ def reading(earlier, post):
     }
     relation = next(relation for relation, holds in rules.items() if holds)
     tokens = (
-        Token(word.span(), float(word[0] == "elsewhere"), float(word[0] == "today"))
+        Token(word.span(), float(word[0] == "elsewhere"), float(word[0] in DATING))
         for word in re.finditer(r"\w+", post)
     )
     chances = tuple(0.9996 if each == relation else 0.0001 for each in Relation)

@@ -1,7 +1,6 @@
 """Weighs a post's passages against the earlier uses of one of its photos."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 
 from cutline_models.judge.accounts import Accounts, likeness, wording
@@ -11,8 +10,9 @@ from cutline_models.judge.marks import false_words, words_of
 from cutline_models.judge.messages import Finding, Kind
 from cutline_models.judge.reading import Reader, Relation
 from cutline_models.memory.uses import Use
-from cutline_models.words.dates import StatedDate
+from cutline_models.words.dates import StatedDate, parse_taken
 from cutline_models.words.passages import Passage
+from cutline_schemas.verdict import Span
 
 CERTAIN = 7.0
 """The log-odds that stand for the very words that a moderator reviewed or an archive has."""
@@ -22,6 +22,7 @@ COMPARED = {"archive": (8, 3, 1), "upheld": (0, 3, 1), "overturned": (0, 3, 1)}
 """Of each standing, so many of the oldest, of the most alike and of the newest uses are read."""
 TEMPLATE_POSTS = 3
 NEWS_CYCLE = timedelta(7)
+_STEM = 5
 
 
 class Trial:
@@ -81,28 +82,30 @@ class Trial:
                 chosen.append(use)
         return list(dict.fromkeys(chosen))
 
-    def _of_passage(self, passage: Passage, uses: Sequence[Use]) -> Iterator[Finding]:
+    def _of_passage(self, passage: Passage, uses: Sequence[Use]) -> list[Finding]:
         compared = {use: self._compare(passage, use) for use in uses}
+        found = [each for use in uses for each in self._against(passage, use, compared[use])]
         repeats = {use: self._repeats(each) for use, each in compared.items()}
-        lies = [use for use in uses if use.standing == "upheld"]
-        worst = max((repeats[use] for use in lies), default=SURE_REPEAT)
         for use in sorted(uses, key=lambda use: -repeats[use]):
-            trusted = use.standing in ("archive", "overturned")
-            repeated = repeats[use] > max(worst, SURE_REPEAT)
-            if trusted and repeated and self._covers(use, compared[use]):
+            if (
+                use.standing in ("archive", "overturned")
+                and repeats[use] > SURE_REPEAT
+                and self._covers(use, compared[use])
+                and all(_is_answered(each, use, repeats[use]) for each in found)
+            ):
                 kind: Kind = "agrees" if use.standing == "archive" else "overturned"
-                yield Finding(kind, use, -repeats[use], words_of(passage))
-                return
-        for use, each in compared.items():
-            if each.chance(Relation.CORRECTS) > 0.5:
-                yield Finding(
-                    "corrects", use, -logit(each.chance(Relation.CORRECTS)), words_of(passage)
-                )
-            elif use.standing == "upheld" and repeats[use] > 0:
-                yield Finding("upheld", use, repeats[use], words_of(passage))
-            elif use.standing == "archive" and each.earlier.text:
-                yield from self._conflict(passage, use, each)
-            yield from self._wrong_date(passage, use, each)
+                return [Finding(kind, use, -repeats[use], words_of(passage))]
+        return found
+
+    def _against(self, passage: Passage, use: Use, compared: Comparison) -> Iterator[Finding]:
+        if (corrects := compared.chance(Relation.CORRECTS)) > 0.5:
+            yield Finding("corrects", use, -logit(corrects), words_of(passage))
+            return
+        if use.standing == "upheld" and (repeats := self._repeats(compared)) > 0:
+            yield Finding("upheld", use, repeats, words_of(passage))
+        if use.standing == "archive" and compared.earlier.text:
+            yield from self._conflict(passage, use, compared)
+        yield from self._wrong_date(passage, use, compared)
 
     def _repeats(self, compared: Comparison) -> float:
         if wording(compared.post.text) == wording(compared.earlier.text):
@@ -140,17 +143,25 @@ class Trial:
         """Any use proves that the photo existed by then. One right date in the passage clears."""
         dates = [each for each in self._past_dates(compared) if compared.dating(each) > 0.5]
         late = all(self._is_late(each, use) for each in dates)
-        other = use.standing == "archive" and all(map(compared.rules_out, dates))
-        if not dates or not (late or other):
+        ruled_out = dates and use.standing == "archive" and all(map(compared.rules_out, dates))
+        taken = self._taken(use, compared) if ruled_out else None
+        if not dates or not (late or taken):
             return
         stated = max(dates, key=compared.dating)
         log_odds = self._card.log_odds("dating", compared.dating_signs(stated))
-        finding = Finding("outdated", use, log_odds, words_of(passage, [stated.span]))
-        if other:
-            known = next(each for each in compared.earlier.dates if not each.relative)
-            finding = replace(finding, kind="date", rival=known.words)
+        words = words_of(passage, [stated.span])
+        finding = Finding("date" if taken else "outdated", use, log_odds, words, taken)
         if log_odds > 0 and not (use.standing == "post" and self._is_template(passage)):
             yield finding
+
+    def _taken(self, use: Use, compared: Comparison) -> str | None:
+        """A trusted use's words for when the photo was taken, which "the 2004 tsunami" is not."""
+        if parse_taken(use.provenance.taken):
+            return use.provenance.taken
+        (reading,) = self._reader([(compared.post.text, compared.earlier.text)])
+        turned = Comparison(compared.earlier, compared.post, reading)
+        fixed = (each for each in compared.earlier.dates if not each.relative)
+        return next((each.words for each in fixed if turned.dating(each) > 0.5), None)
 
     def _is_template(self, passage: Passage) -> bool:
         """A meme: for more than a week people have posted it with words that say nothing of it."""
@@ -181,5 +192,17 @@ class Trial:
         return bool(seen and has_begun(stated, self._posted) and is_after(stated, seen.date()))
 
 
-def _is_marked(span: tuple[int, int], marks: Sequence[tuple[int, int]]) -> bool:
+def _is_answered(finding: Finding, trusted: Use, repeats: float) -> bool:
+    """Whether a passage that repeats a trusted use, with its places and dates, escapes a finding.
+
+    A vague caption must not excuse a story that another caption refutes. So the repeat has to be
+    the surer of the two, or the disputed words have to be the trusted use's own.
+    """
+    if finding.kind not in ("story", "upheld") or finding.log_odds < repeats:
+        return True
+    said, own = wording(finding.words.said).split(), wording(trusted.text)
+    return finding.use != trusted and bool(said) and all(word[:_STEM] in own for word in said)
+
+
+def _is_marked(span: Span, marks: Sequence[Span]) -> bool:
     return any(start < span[1] and span[0] < end for start, end in marks)

@@ -77,7 +77,9 @@ def write_lines(path, rows):
 
 
 def run(command, *arguments):
-    return CliRunner().invoke(command, [*map(str, arguments), "--device", "cpu"])
+    return CliRunner().invoke(
+        command, [*map(str, arguments), "--device", "cpu"], catch_exceptions=False
+    )
 
 
 @pytest.fixture(scope="module")
@@ -97,9 +99,10 @@ def rebuilt(tiny, tmp_path_factory):
         write_lines(data / f"{name}.jsonl", lines)
     out = data / "new" / "tiny.safetensors"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(recipe, "PASSES", (200,))
+        patch.setattr(recipe, "PASSES", (100,))
+        patch.setattr(recipe, "story_pairs", lambda *given: story_pairs(*given)[-200:])
         result = run(rebuild_judge, data, "--judge-model", tiny, "--out", out)
-    assert result.exit_code == 0, result.output or result.exception
+    assert result.exit_code == 0, result.output
     return out
 
 

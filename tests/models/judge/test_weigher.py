@@ -156,6 +156,7 @@ def test_a_newsrooms_fresh_use_of_a_file_photo_clears_its_sharers_for_a_while(we
         (use("Fans in June 2019", seen=None), ["date"]),
         (use("Fans", seen=None, taken="2019"), ["date"]),
         (use("Fans on Friday", seen=None), []),
+        (use("Fans mourn those who died in 2004", seen="2026-10-28"), []),
         (use("Fans on October 25, 2026", seen=None), []),
         (use("Fans in June 2019", "post", seen=None), []),
     ],
