@@ -16,6 +16,7 @@ from cutline_models.words.places import NamedPlace
 FindPlaces = Callable[[str, str | None, bool], list[NamedPlace]]
 
 _WORD = regex.compile(r"\w+")
+_NAMED_YEAR = regex.compile(r"(?<=\p{Lu}\p{L}+ )(?:19|20)[0-9]{2}\b|\b(?:19|20)[0-9]{2}(?= \p{Lu})")
 _CAPTION_LENGTH = 700
 """Characters of an earlier caption that are compared."""
 
@@ -50,6 +51,32 @@ class Accounts:
         if fields := ", ".join(filter(None, [stated.place, stated.taken])):
             text = f"{text} ({fields})" if text else f"A photo taken in {fields}."
         return Account(text, tuple(places), tuple(dates))
+
+
+def as_read(post: Account, earlier: Account) -> tuple[str, str]:
+    """The pair for the network, in which each character of the post keeps its place.
+
+    An event may be named for the year before or after its own, as Euro 2020 was. So a year in a
+    name that is one off the caption's is read as the caption's. A post that is only a place, or a
+    place and a time, says where the photo is from, and that is spelled out.
+    """
+    years = {
+        first.year for each in earlier.dates for first, _ in each.readings if not each.yearless
+    }
+
+    def read(year: regex.Match[str]) -> str:
+        dated = any(each.span[0] <= year.start() < each.span[1] for each in post.dates)
+        near = [str(each) for each in sorted(years) if abs(each - int(year[0])) == 1]
+        return year[0] if dated or not near or year[0] in earlier.text else near[0]
+
+    spelled = f". This photo was taken in {post.places[0].name}." if _is_dateline(post) else ""
+    return earlier.text, _NAMED_YEAR.sub(read, post.text) + spelled
+
+
+def _is_dateline(post: Account) -> bool:
+    spans = [each.span for each in post.places] + [each.span for each in post.dates]
+    words = (word.start() for word in _WORD.finditer(post.text))
+    return bool(post.places) and all(any(a <= at < b for a, b in spans) for at in words)
 
 
 @lru_cache(1024)

@@ -1,7 +1,7 @@
 """One passage of a post beside one earlier use: the network's reading, and the exact facts."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -30,7 +30,14 @@ class Comparison:
 
     @cached_property
     def _places(self) -> dict[NamedPlace, str]:
-        return {place: closest(place, self.earlier.places) for place in self.post.places}
+        """Beside countries alone, a country is no province of the same name: Niger, Nigeria."""
+        theirs, relations = self.earlier.places, dict[NamedPlace, str]()
+        countries = all(each.readings[0].kind == "country" for each in theirs if each.sure)
+        for place in self.post.places:
+            plain = countries and place.readings[0].kind == "country"
+            meant = replace(place, readings=place.readings[:1]) if plain else place
+            relations[place] = closest(meant, theirs)
+        return relations
 
     @property
     def far_places(self) -> list[NamedPlace]:
@@ -46,12 +53,11 @@ class Comparison:
         return any(relation not in ("apart", "unknown") for relation in self._places.values())
 
     def conflict_signs(self) -> list[float]:
-        """What the calibration weighs. With a far place, telling the same story is a conflict."""
-        conflicts = logit(self.chance(Relation.CONFLICTS))
-        tells = logit(self.chance(Relation.CONFLICTS, Relation.REPEATS))
-        agreed = self.agrees_on_a_place
-        moved = bool(self.far_places) and not agreed
-        return [conflicts, moved, moved * (tells - conflicts), agreed and not self.far_places]
+        """What the calibration weighs. A far place counts as far as the network suspects it."""
+        far = [] if self.agrees_on_a_place else self.far_places
+        tokens = (token for place in far for token in self.reading.within(place.span))
+        moved = max((token.false for token in tokens), default=0)
+        return [logit(self.chance(Relation.CONFLICTS)), moved]
 
     def repeat_signs(self) -> list[float]:
         stated = [each for each in self.post.dates if not each.relative]

@@ -1,9 +1,10 @@
 """Weighs a post's passages against the earlier uses of one of its photos."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 
-from cutline_models.judge.accounts import Accounts, likeness, wording
+from cutline_models.judge.accounts import Accounts, as_read, likeness, wording
 from cutline_models.judge.card import Card
 from cutline_models.judge.comparison import Comparison, has_begun, is_after, logit
 from cutline_models.judge.marks import false_words, words_of
@@ -44,7 +45,7 @@ class Trial:
     def pairs(self) -> list[tuple[str, str]]:
         """What the reader is sure to be asked, so that it can read many trials in one batch."""
         return [
-            (self._accounts.of_use(use).text, passage.text)
+            as_read(self._said[passage], self._accounts.of_use(use))
             for passage, uses in self._heard.items()
             for use in uses
         ]
@@ -103,9 +104,13 @@ class Trial:
             return
         if use.standing == "upheld" and (repeats := self._repeats(compared)) > 0:
             yield Finding("upheld", use, repeats, words_of(passage))
+        dated = list(self._wrong_date(passage, use, compared))
         if use.standing == "archive" and compared.earlier.text:
-            yield from self._conflict(passage, use, compared)
-        yield from self._wrong_date(passage, use, compared)
+            for finding in self._conflict(passage, use, compared):
+                # A wrong date is further evidence against a passage that conflicts.
+                more = sum(each.log_odds for each in dated if finding.log_odds > 0)
+                yield replace(finding, log_odds=min(finding.log_odds + more, CERTAIN))
+        yield from dated
 
     def _repeats(self, compared: Comparison) -> float:
         if wording(compared.post.text) == wording(compared.earlier.text):
@@ -174,7 +179,7 @@ class Trial:
 
     def _compare(self, passage: Passage, use: Use) -> Comparison:
         earlier = self._accounts.of_use(use)
-        (reading,) = self._reader([(earlier.text, passage.text)])
+        (reading,) = self._reader([as_read(self._said[passage], earlier)])
         return Comparison(self._said[passage], earlier, reading)
 
     def _trusted(self) -> list[Use]:

@@ -41,6 +41,7 @@ def accusation():
         (f"{LIE}, and the fake news is hiding it", "Odesa"),
         (f"{LIE} example.com/fake-claims-deb...", "Odesa"),
         (f"I never thought I would see the day. {LIE}. Hug your children.", "Odesa"),
+        ("Odesa tonight 😢", "Odesa"),
         ("Ferry set ablaze by terrorists off Corfu", "terrorists"),
         ("A ferry caught fire off Corfu last Tuesday", "last Tuesday"),
         ("Un ferri ardió frente a Corfú hace tres días", "hace tres días"),
@@ -83,6 +84,11 @@ def test_rewordings_debunks_looks_back_and_chatter_are_not_accused(accusation, t
 def test_places_are_compared_exactly(accusation, archived, posted, accused):
     earlier = use(f"Nurses march for higher pay in {archived}")
     assert bool(accusation(f"Nurses march for higher pay in {posted}", earlier)) == accused
+
+
+def test_a_year_in_a_name_may_be_a_year_off(accusation):
+    earlier = use("Visitors queue at the world's fair in Dubai in October 2021", seen="2021-10-05")
+    assert accusation("Visitors queue for Expo 2020 in Dubai", earlier) is None
 
 
 def test_an_upheld_lie_is_caught_in_another_language(accusation):

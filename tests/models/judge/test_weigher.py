@@ -150,6 +150,22 @@ def test_a_newsrooms_fresh_use_of_a_file_photo_clears_its_sharers_for_a_while(we
     assert "outdated" in accusations(weigh(hearing(text, WIRE, use(text, seen="2025-10-28"))))
 
 
+def test_a_vague_caption_does_not_excuse_a_refuted_story(weigh):
+    assert accusations(weigh(hearing("Fans cheer elsewhere", use("Fans cheer, wow"), WIRE)))
+    assert accusations(weigh(hearing("Elsewhere fans cheer", use("Fans cheer"), WIRE)))
+
+
+def test_an_overturned_text_clears_no_other_words(weigh):
+    overturned = use("Taken elsewhere", "overturned")
+    assert not accusations(weigh(hearing("Taken elsewhere", WIRE, overturned)))
+    assert accusations(weigh(hearing("Taken elsewhere", WIRE, overturned, alts=["Elsewhere!!"])))
+
+
+def test_a_country_is_not_its_neighbours_province_of_the_same_name(weigh):
+    (finding,) = weigh(hearing("Elsewhere, in Niger", use("A march in Nigeria in March")))
+    assert (finding.kind, finding.rival) == ("place", "Nigeria")
+
+
 @pytest.mark.parametrize(
     ("earlier", "kinds"),
     [

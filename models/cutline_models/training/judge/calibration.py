@@ -47,6 +47,7 @@ def calibrate(
             signs[question].append(own)
             truths[question].append(truth)
     weights = {question: _fit(signs[question], truths[question]) for question in signs}
+    weights["dating"][-1] = round(weights["dating"][-1] + _wrong_date_odds(real, accounts), 3)
     card = card.model_copy(update={"calibration": weights})
     honest = [pair for pair in real if Relation.CONFLICTS not in pair.label]
     findings = Weigher(remembering, card, gazetteer, lambda *_: [])(list(map(hearing_of, honest)))
@@ -87,6 +88,22 @@ def _examples(pair: Pair, accounts: Accounts, reader: Reader) -> Iterator[Exampl
         for stated in post.dates:
             dates = any(a < stated.span[1] and stated.span[0] < b for a, b in pair.dating)
             yield "dating", compared.dating_signs(stated), dates
+
+
+def _wrong_date_odds(pairs: Sequence[Pair], accounts: Accounts) -> float:
+    """How much more often, in log-odds, lies state a date that the caption rules out.
+
+    The fit says only whether words date the photo. That the date is wrong is evidence too.
+    """
+    wrong: dict[bool, list[bool]] = {True: [True, False], False: [True, False]}
+    for pair in pairs:
+        hearing = hearing_of(pair)
+        earlier = accounts.of_use(hearing.uses[0])
+        posts = (accounts.of_post(each, hearing.posted) for each in split(pair.post))
+        compared = (Comparison(post, earlier, Reading((), ())) for post in posts)
+        ruled_out = any(each.rules_out(stated) for each in compared for stated in each.post.dates)
+        wrong[pair.label == CONFLICTS].append(ruled_out)
+    return float(np.log(np.mean(wrong[True]) / np.mean(wrong[False])))
 
 
 def _fit(signs: Sequence[Sequence[float]], truths: Sequence[bool]) -> list[float]:
