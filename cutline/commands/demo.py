@@ -104,12 +104,15 @@ async def _with_desk(worker: "Worker", kafka: WorkerSettings, desk: DeskSettings
     import signal
 
     from cutline_streams.desk.service import serve
+    from cutline_streams.pipeline.store import Store
 
     def announce(url: str) -> None:
         click.echo(f"The desk is at {url}\nAlerts arrive once the models have loaded.")
         if sys.stdout.isatty():
             click.launch(url)
 
+    async with Store(kafka.memory_location) as memory:  # So that the desk finds it at once.
+        await memory.open(create=True)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, worker.stop)
     serving = asyncio.create_task(serve(kafka, desk, announce))

@@ -54,8 +54,7 @@ def draw_photos(sources: dict[str, Path], folder: Path) -> None:
 
 def archive(host: str) -> list[Event]:
     return [
-        _post(f"archive-{name}", text, f"{host}/{name}.jpg")
-        | {"created_at": day, "author_id": "Demo archive"}
+        _post(f"archive-{name}", text, f"{host}/{name}.jpg") | {"created_at": day}
         for name, text, day in _ARCHIVE
     ]
 

@@ -112,6 +112,7 @@ class Board:
                 view.pop(case.id, None)
             if not case.alerts:
                 self._cases.pop(case.id, None)
+                case.posts, case.words = [], ""
                 continue
             case.settle(self.clock)
             if case.view:

@@ -1,6 +1,7 @@
 """Runs the desk: its web server, and the loop that keeps its board up to date."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from time import monotonic
@@ -60,6 +61,7 @@ async def serve(
         stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, host or None, int(port)).start()
         await feed.catch_up()
+        gc.freeze()  # Or each full collection would walk every alert, and hold up a page.
         server.is_ready = True
         url = URL.build(scheme="http", host=host or "localhost", port=runner.addresses[0][1])
         announce(f"{url}/?token={access.new_token}" if access.new_token else f"{url}/")

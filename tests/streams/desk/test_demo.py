@@ -16,7 +16,8 @@ def test_the_demo_catches_lies_in_another_language_and_in_a_screenshot(tmp_path)
         [*CUTLINE, "demo"], capture_output=True, text=True, cwd=tmp_path, env=environment
     )
     assert result.returncode == 0, result.stderr
-    passed, _, alerts = result.stdout.partition("On the alerts topic")
+    unwrapped = " ".join(result.stdout.replace("│", " ").split())
+    passed, _, alerts = unwrapped.partition("On the alerts topic")
     for shown in ("Valencia", "North Korea", "Kazajistán", "Eileen Collins", "Bangkok"):
         assert shown in alerts
     assert "Let through: 3 of 7" in passed
