@@ -119,7 +119,7 @@ class Case:
             self.opened = stamp
         self.state, self.stamp = state, stamp
         self.posts = shown if state == "overturned" else standing or shown
-        self.posts.sort(key=lambda alert: alert.posted)
+        self.posts.sort(key=lambda alert: (alert.posted, alert.post_id))
         self.latest = last.at if last and self.decision else newest
         self.rank = max((a.priority for a in standing), default=0) * math.log2(1 + len(standing))
         reviewed = self.alerts.get(last.review.verdict_id or "") if last else None
