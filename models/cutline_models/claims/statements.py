@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cutline_models.claims import lexicon
-from cutline_models.claims.claim import Claim
+from cutline_models.claims.claim import Claim, Topic
 from cutline_models.claims.graph import Amr
 from cutline_models.claims.nodes import Word, indefinite
 from cutline_schemas.verdict import ClaimKind
@@ -156,8 +156,14 @@ def _lemma(amr: Amr, node: str) -> str:
     return amr.words[node].lemma if node in amr.words else ""
 
 
+def _name_topic(name: Word) -> Topic:
+    """spaCy often takes "the Rio Grande" or "at Anfield" for a company or a person."""
+    placed = name.article == "the" or name.preposition in lexicon.PLACE_PREPOSITIONS
+    return "place" if placed and name.topic != "time" else name.topic
+
+
 def _claim(kind: ClaimKind, words: list[Word], phrase: str, negated: bool) -> Claim:
     span = (min(word.span[0] for word in words), max(word.span[1] for word in words))
     terms = tuple(word.lemma for word in words)
-    names = frozenset(word.topic for word in words if word.topic != "thing")
+    names = frozenset(_name_topic(word) for word in words if word.topic != "thing")
     return Claim(kind, words[0].topic, terms, phrase, negated, span, names)

@@ -58,8 +58,10 @@ def grades(claims: Sequence[Claim], weighing: Weighing) -> dict[int, str]:
     }
     side = (weighing.log_odds < _FITS) - (weighing.log_odds > _MISFITS)
     stated = [index for index in supports if not claims[index].negated]
-    # A photo shows who and what far better than what they do, which is where a lie often is.
-    leading = [index for index in stated if side < 0 or len(claims[index].terms) == 1]
+    # A photo confirms who and what far better than what they do, which is where a lie often is.
+    # And an honest photo often shows nothing of a company or an event that its caption names.
+    simple = [index for index in stated if len(claims[index].terms) == 1]
+    leading = simple if side > 0 else [i for i in stated if "name" not in claims[i].names]
     first = max(leading, key=lambda index: side * supports[index], default=None)
     graded = {}
     for index, support in supports.items():

@@ -16,7 +16,7 @@ def _windows(side: float, count: int) -> list[Region]:
 REGIONS: list[Region] = [(0, 0, 1, 1), *_windows(0.5, 3), *_windows(0.333, 5)]
 """The whole photo first, then overlapping windows. A photo has one embedding for each."""
 
-CLEAR = 0.025
+CLEAR = 0.04
 """By how much the best window's cosine has to beat the median's for it to be usually right."""
 
 

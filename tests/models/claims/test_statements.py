@@ -53,7 +53,7 @@ def test_a_caption_without_words_has_no_claims(claims, text):
         ("Electric bus explodes in Paris today", "a bus exploding"),
         ("Massive wildfire engulfs homes in Maui", "a wildfire engulfing homes"),
         ("Rain floods village", "rain"),
-        ("Migrants cross the Rio Grande", "at the Rio Grande"),
+        ("Migrants cross the Rio Grande into Texas", "at the Rio Grande"),
         ("Farmers Block Roads With Tractors In France", "farmers blocking roads"),
         ("FARMERS BLOCK THE ROADS IN FRANCE", "in France"),
         ("A cat on a sofa", "a cat on a sofa"),
@@ -80,6 +80,11 @@ def test_negation_survives(claims, text, phrase):
     matching = [claim for claim in claims(text) if claim.phrase == phrase]
     assert [claim.negated for claim in matching] == [True]
     assert " not " in matching[0].question
+
+
+def test_a_name_that_may_be_a_place_counts_as_one(claims):
+    named = [claim for claim in claims("Migrants cross the Rio Grande") if claim.names]
+    assert [claim.names for claim in named] == [{"place"}] * 2
 
 
 def test_a_verb_is_not_asked_without_its_object(claims):
