@@ -4,8 +4,8 @@
 
 Every photo of the folder is remembered in turn. News photos do repeat, so the matches among them
 are drawn on a sheet, to be told from wrong ones by eye. The figure for a million photos is
-projected: an exponential tail is fitted to each query's nearest wrong photos, and the original has
-to stay ahead of enough of those that a million would hold.
+projected: the number of wrong photos within a distance of a query grows as a power of it, which is
+fitted to the nearest 40. The original has to stay ahead of enough of those in a million.
 """
 
 import argparse
@@ -90,9 +90,11 @@ def measure(database, finder, kept, edit, count):
 
 def stays_ahead(query, original, wrong):
     def ahead(measure):
-        scores, own = np.sort(measure(wrong) @ measure(query)), measure(original) @ measure(query)
-        tail = scores[-TAIL:] - scores[-TAIL - 1]
-        return TAIL * 1e6 / len(wrong) * np.exp((scores[-TAIL - 1] - own) / tail.mean())
+        ours = measure(query)
+        distances = np.sort(np.linalg.norm(measure(wrong) - ours, axis=1))[: TAIL + 1]
+        dimension = -1 / np.log(distances[:-1].clip(1e-3) / distances[-1]).mean()
+        own = np.linalg.norm(measure(original) - ours)
+        return TAIL * 1e6 / len(wrong) * (own / distances[-1]) ** dimension
 
     by_signs, by_cosine = ahead(lambda x: np.sign(x, dtype=np.float32)), ahead(np.float32)
     return by_signs < photo_index.SHORTLIST and by_cosine < photo_index.VERIFIED
