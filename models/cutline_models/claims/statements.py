@@ -156,14 +156,15 @@ def _lemma(amr: Amr, node: str) -> str:
     return amr.words[node].lemma if node in amr.words else ""
 
 
-def _name_topic(name: Word) -> Topic:
-    """spaCy often takes "the Rio Grande" or "at Anfield" for a company or a person."""
-    placed = name.article == "the" or name.preposition in lexicon.PLACE_PREPOSITIONS
-    return "place" if placed and name.topic != "time" else name.topic
+def _name_topic(word: Word) -> Topic:
+    """spaCy often takes "the Rio Grande" or "at Anfield" for a company, or for no name at all."""
+    placed = word.article == "the" or word.preposition in lexicon.PLACE_PREPOSITIONS
+    proper = word.pos == "noun" and word.topic != "time" and word.text[0].isupper()
+    return "place" if placed and proper else word.topic
 
 
 def _claim(kind: ClaimKind, words: list[Word], phrase: str, negated: bool) -> Claim:
     span = (min(word.span[0] for word in words), max(word.span[1] for word in words))
     terms = tuple(word.lemma for word in words)
-    names = frozenset(_name_topic(word) for word in words if word.topic != "thing")
+    names = frozenset(topic for topic in map(_name_topic, words) if topic != "thing")
     return Claim(kind, words[0].topic, terms, phrase, negated, span, names)
