@@ -37,7 +37,7 @@ class Buffers:
         self.size = 0
         self._backed_up = backed_up
         self._open: dict[Buffer, None] = {}
-        """Oldest first."""
+        """In the order of their first bytes, so that no other can overtake the oldest."""
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Buffer]:
@@ -59,6 +59,8 @@ class Buffers:
         await self.make_room(buffer)
         if buffer not in self._open:
             raise Dropped
+        if not buffer.size:
+            self._open[buffer] = self._open.pop(buffer)
         if not buffer.size or (buffer.size + len(chunk)) // _STEP > buffer.size // _STEP:
             buffer.moved = monotonic()
         buffer.chunks.setdefault(index, []).append(chunk)

@@ -20,8 +20,6 @@ from cutline_schemas.avro import avro_schema
 from cutline_streams.formats.inputs import ID_HEADER
 from cutline_streams.formats.settings import RegistrySettings
 
-__all__ = ["ID_HEADER", "Framing", "header_frame", "is_framed", "outages"]
-
 log = structlog.get_logger()
 
 _BY_TOPIC = {"subject.name.strategy.type": "TOPIC"}
