@@ -4,6 +4,7 @@ import click
 
 from cutline.commands import (
     audit,
+    calibration,
     demo,
     desk,
     distil,
@@ -44,10 +45,15 @@ for command in (
     audit.pipelines,
     training.train,
     training.evaluate,
-    training.calibrate,
+    calibration.calibrate,
+    calibration.train_gate,
     distil.distil,
-    *judge_training.COMMANDS,
-    *desk.COMMANDS,
-    *platforms.COMMANDS,
+    judge_training.train_judge,
+    judge_training.rebuild_judge,
+    desk.desk,
+    desk.review,
+    desk.report,
+    platforms.follow,
+    platforms.forward,
 ):
     main.add_command(command)

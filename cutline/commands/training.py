@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import click
 
 from cutline.commands.base import NEW_FILE, command
-from cutline.commands.calibration import calibrate as calibrate
 from cutline.commands.learning import RATE, observe_file, save
 from cutline.settings import Settings
 from cutline_models.errors import SetupError
