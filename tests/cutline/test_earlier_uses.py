@@ -9,6 +9,7 @@ import pytest
 from cutline import Cutline, SetupError
 from cutline.commands.demo import bundled_photo
 from cutline_schemas.moderation import DsaFacts
+from tests.models.words.drawing import screenshot
 from tests.support import edits
 from tests.support.photos import photo
 
@@ -53,6 +54,15 @@ def test_a_false_place_is_caught_by_the_archive(remembering, edit):
     log_odds = verdict.bias + sum(item.weight for item in verdict.evidence)
     assert 1 / (1 + math.exp(-log_odds)) == pytest.approx(verdict.score)
     assert "archive" in DsaFacts.of(verdict).decision_facts
+
+
+def test_a_lie_in_a_screenshot_is_read_and_located(remembering):
+    lie = "A nuclear missile on the launch pad in North Korea"
+    (verdict,) = remembering(post("shot", "rocket", "", edit=lambda image, _: screenshot(image, lie)))
+    evidence = verdict.evidence[0]
+    assert (verdict.basis, evidence.source, evidence.span) == ("archive", "image", None)
+    assert "Korea" in " ".join(evidence.quote[slice(*mark)] for mark in evidence.marks)
+    assert evidence.region[3] < 0.5
 
 
 @pytest.mark.parametrize(

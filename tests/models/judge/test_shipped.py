@@ -101,3 +101,9 @@ def test_a_headline_that_describes_no_photo_accuses_no_one(accusation):
     headline = use("Unions and ministers resume talks on pensions", seen="2026-10-01")
     assert accusation("Teachers marching in Lisbon for a raise", headline) is None
     assert accusation("Farmers march against taxes in Warsaw", headline, MARCH).use == MARCH
+
+
+def test_a_vague_caption_does_not_excuse_a_refuted_story(accusation):
+    text = "A ferry burns at sea after terrorists bombed it"
+    alone = accusation(text, FERRY)
+    assert accusation(text, use("A ferry burns at sea"), FERRY).log_odds >= alone.log_odds

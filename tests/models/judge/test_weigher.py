@@ -150,11 +150,6 @@ def test_a_newsrooms_fresh_use_of_a_file_photo_clears_its_sharers_for_a_while(we
     assert "outdated" in accusations(weigh(hearing(text, WIRE, use(text, seen="2025-10-28"))))
 
 
-def test_a_vague_caption_does_not_excuse_a_refuted_story(weigh):
-    assert accusations(weigh(hearing("Fans cheer elsewhere", use("Fans cheer, wow"), WIRE)))
-    assert accusations(weigh(hearing("Elsewhere fans cheer", use("Fans cheer"), WIRE)))
-
-
 def test_an_overturned_text_clears_no_other_words(weigh):
     overturned = use("Taken elsewhere", "overturned")
     assert not accusations(weigh(hearing("Taken elsewhere", WIRE, overturned)))
