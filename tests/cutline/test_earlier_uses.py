@@ -58,7 +58,9 @@ def test_a_false_place_is_caught_by_the_archive(remembering, edit):
 
 def test_a_lie_in_a_screenshot_is_read_and_located(remembering):
     lie = "A nuclear missile on the launch pad in North Korea"
-    (verdict,) = remembering(post("shot", "rocket", "", edit=lambda image, _: screenshot(image, lie)))
+    (verdict,) = remembering(
+        post("shot", "rocket", "", edit=lambda image, _: screenshot(image, lie))
+    )
     evidence = verdict.evidence[0]
     assert (verdict.basis, evidence.source, evidence.span) == ("archive", "image", None)
     assert "Korea" in " ".join(evidence.quote[slice(*mark)] for mark in evidence.marks)

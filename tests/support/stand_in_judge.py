@@ -14,7 +14,12 @@ from cutline_models.judge.weigher import Weigher
 CARD = Card(
     base="stand-in@1",
     trained_on=0,
-    calibration={"conflict": [1, 0, 0], "repeat": [1, -9, 0], "dating": [1, 0]},
+    calibration={
+        "conflict": [1, 0, 0],
+        "repeat": [1, -9, 0],
+        "upheld": [1, -9, 0, 0],
+        "dating": [1, 0],
+    },
     thresholds={"archive": 0.9, "earlier_post": 0.9},
 )
 DATING = "today", "june", "2019"

@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 
 from cutline_models.errors import SetupError
 
-Question = Literal["conflict", "repeat", "dating"]
+Question = Literal["conflict", "repeat", "upheld", "dating"]
 MemoryBasis = Literal["archive", "earlier_post"]
 
 

@@ -6,12 +6,13 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from cutline_models.judge.accounts import Account
-from cutline_models.judge.reading import Reading, Relation
+from cutline_models.judge.reading import Reader, Reading, Relation
 from cutline_models.words.dates import StatedDate, days_apart
 from cutline_models.words.places import NamedPlace, closest
 
 GRACE = timedelta(14)
 """For so long after a photo was taken, a post may still call it today's."""
+_SUSPECT = 0.2
 
 
 def logit(chance: float) -> float:
@@ -52,6 +53,11 @@ class Comparison:
     def agrees_on_a_place(self) -> bool:
         return any(relation not in ("apart", "unknown") for relation in self._places.values())
 
+    def turned(self, reader: Reader) -> "Comparison":
+        """With the earlier caption read as the post."""
+        (reading,) = reader([(self.post.text, self.earlier.text)])
+        return Comparison(self.earlier, self.post, reading)
+
     def conflict_signs(self) -> list[float]:
         """What the calibration weighs. A far place counts as far as the network suspects it."""
         far = [] if self.agrees_on_a_place else self.far_places
@@ -63,6 +69,11 @@ class Comparison:
         stated = [each for each in self.post.dates if not each.relative]
         redated = bool(stated) and all(map(self.rules_out, stated))
         return [logit(self.chance(Relation.REPEATS)), bool(self.far_places) or redated]
+
+    def upheld_signs(self, reader: Reader) -> list[float]:
+        """An honest post tells most of a lie's story too, so the lie has to repeat it in turn."""
+        second = self.turned(reader) if self.chance(Relation.REPEATS) > _SUSPECT else self
+        return [*self.repeat_signs(), logit(second.chance(Relation.REPEATS))]
 
     def dating_signs(self, stated: StatedDate) -> list[float]:
         """That these words say when the photo was taken, in a post that speaks of the photo."""

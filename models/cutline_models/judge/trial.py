@@ -102,7 +102,7 @@ class Trial:
         if (corrects := compared.chance(Relation.CORRECTS)) > 0.5:
             yield Finding("corrects", use, -logit(corrects), words_of(passage))
             return
-        if use.standing == "upheld" and (repeats := self._repeats(compared)) > 0:
+        if use.standing == "upheld" and (repeats := self._repeats(compared, lie=True)) > 0:
             yield Finding("upheld", use, repeats, words_of(passage))
         dated = list(self._wrong_date(passage, use, compared))
         if use.standing == "archive" and compared.earlier.text:
@@ -112,10 +112,11 @@ class Trial:
                 yield replace(finding, log_odds=min(finding.log_odds + more, CERTAIN))
         yield from dated
 
-    def _repeats(self, compared: Comparison) -> float:
+    def _repeats(self, compared: Comparison, lie: bool = False) -> float:
         if wording(compared.post.text) == wording(compared.earlier.text):
             return CERTAIN
-        return min(self._card.log_odds("repeat", compared.repeat_signs()), CERTAIN - 1)
+        signs = compared.upheld_signs(self._reader) if lie else compared.repeat_signs()
+        return min(self._card.log_odds("upheld" if lie else "repeat", signs), CERTAIN - 1)
 
     def _covers(self, use: Use, compared: Comparison) -> bool:
         """Whether a trusted use bears out each place and each date that the passage states."""
@@ -140,7 +141,7 @@ class Trial:
             rival = use.provenance.place or next(each for each in earlier.places if each.sure).words
             yield Finding("place", use, log_odds, words_of(passage, marks, place.words), rival)
             return
-        (turned,) = self._reader([(text, earlier.text)])
+        turned = compared.turned(self._reader).reading
         rivals = [earlier.text[slice(*each)] for each in false_words(earlier.text, text, turned)]
         yield Finding("story", use, log_odds, words_of(passage, marks), next(iter(rivals), None))
 
@@ -163,8 +164,7 @@ class Trial:
         """A trusted use's words for when the photo was taken, which "the 2004 tsunami" is not."""
         if parse_taken(use.provenance.taken):
             return use.provenance.taken
-        (reading,) = self._reader([(compared.post.text, compared.earlier.text)])
-        turned = Comparison(compared.earlier, compared.post, reading)
+        turned = compared.turned(self._reader)
         fixed = (each for each in compared.earlier.dates if not each.relative)
         return next((each.words for each in fixed if turned.dating(each) > 0.5), None)
 

@@ -95,6 +95,7 @@ def test_an_upheld_lie_is_caught_in_another_language(accusation):
     upheld = use(LIE, "upheld")
     assert accusation("Kriegsschiff bei Odessa von Rakete getroffen", upheld).kind == "upheld"
     assert accusation("A ship on fire at sea", upheld) is None
+    assert accusation("Warship near Odesa", upheld) is None
 
 
 def test_a_headline_that_describes_no_photo_accuses_no_one(accusation):

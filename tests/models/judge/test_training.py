@@ -121,7 +121,7 @@ def alert(number, text):
 def test_rebuilt_weights_record_their_model_and_refuse_another(tiny, rebuilt):
     own = JudgeFiles(JudgeSettings(judge_model=str(tiny), judge_weights=rebuilt), default_cache())
     assert own.fetch().label == own.card.base
-    assert set(own.card.calibration) == {"conflict", "repeat", "dating"}
+    assert set(own.card.calibration) == {"conflict", "repeat", "upheld", "dating"}
     assert all(0.5 <= each < 1 for each in own.card.thresholds.values())
     shipped = JudgeFiles(JudgeSettings(judge_model=str(tiny)), default_cache())
     assert own.label != shipped.label

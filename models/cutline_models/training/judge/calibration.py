@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from cutline_models.checks import chance
 from cutline_models.judge.accounts import Accounts
 from cutline_models.judge.card import Card, MemoryBasis, Question
-from cutline_models.judge.comparison import Comparison
+from cutline_models.judge.comparison import Comparison, logit
 from cutline_models.judge.messages import Finding, Hearing
 from cutline_models.judge.reading import Reader, Reading, Relation
 from cutline_models.judge.weigher import Weigher
@@ -24,6 +24,8 @@ from cutline_schemas.verdict import JudgedPost
 
 FALSE_ALARMS = 0.01
 """The mean over the honest sets that the archive's threshold allows."""
+FALSE_REPEATS = 0.02
+"""The share of honest posts that may pass for a repeat of an upheld lie about their photo."""
 WRONG_DATES = 0.02
 """The share of time words that do not date the photo which may pass an earlier post's threshold."""
 _STORY_DAY = date(2026, 12, 1)
@@ -32,9 +34,17 @@ Example = tuple[Question, list[float], bool]
 
 
 def calibrate(
-    reader: Reader, gazetteer: Gazetteer, card: Card, written: Sequence[Pair], real: Sequence[Pair]
+    reader: Reader,
+    gazetteer: Gazetteer,
+    card: Card,
+    written: Sequence[Pair],
+    real: Sequence[Pair],
+    upheld: Sequence[Pair],
 ) -> Card:
-    """The signs are weighed on all of the pairs. The archive's threshold rests on real ones."""
+    """The signs are weighed on all of the pairs. The archive's threshold rests on real ones.
+
+    `upheld` has posts beside a false caption of their photo.
+    """
     read = cache(lambda pair: reader([pair])[0])
 
     def remembering(pairs: Sequence[tuple[str, str]]) -> list[Reading]:
@@ -58,7 +68,8 @@ def calibrate(
         "earlier_post": max(float(np.quantile(scores, 1 - WRONG_DATES)), 0.5),
     }
     rounded = {basis: round(threshold, 3) for basis, threshold in thresholds.items()}
-    return card.model_copy(update={"thresholds": rounded})
+    weights["upheld"] = _fit_upheld(upheld, accounts, remembering, rounded["archive"])
+    return card.model_copy(update={"calibration": weights, "thresholds": rounded})
 
 
 def hearing_of(pair: Pair) -> Hearing:
@@ -74,20 +85,34 @@ def score_of(findings: Sequence[Finding]) -> float:
 
 
 def _examples(pair: Pair, accounts: Accounts, reader: Reader) -> Iterator[Example]:
-    passages = split(pair.post)
-    if len(passages) != 1:
+    if len(split(pair.post)) != 1:
         return
-    (use,) = hearing_of(pair).uses
-    post, earlier = accounts.of_post(passages[0], _STORY_DAY), accounts.of_use(use)
-    compared = Comparison(post, earlier, reader([(earlier.text, post.text)])[0])
+    compared = _compare(pair, accounts, reader)
     if pair.label == CONFLICTS or Relation.CONFLICTS not in pair.label:
         yield "conflict", compared.conflict_signs(), pair.label == CONFLICTS
     if pair.label == REPEATS or Relation.REPEATS not in pair.label:
         yield "repeat", compared.repeat_signs(), pair.label == REPEATS
-    if pair.dating is not None and post.text == pair.post:
-        for stated in post.dates:
+    if pair.dating is not None and compared.post.text == pair.post:
+        for stated in compared.post.dates:
             dates = any(a < stated.span[1] and stated.span[0] < b for a, b in pair.dating)
             yield "dating", compared.dating_signs(stated), dates
+
+
+def _fit_upheld(
+    pairs: Sequence[Pair], accounts: Accounts, reader: Reader, threshold: float
+) -> list[float]:
+    """A repeat shares the archive's threshold, so its bias falls until few honest posts pass."""
+    signs = [_compare(pair, accounts, reader).upheld_signs(reader) for pair in pairs]
+    lies = np.array([pair.label == REPEATS for pair in pairs])
+    *weights, bias = _fit(signs, lies.tolist())
+    honest = np.quantile(np.array(signs, float)[~lies] @ weights, 1 - FALSE_REPEATS)
+    return [*weights, round(min(bias, logit(threshold) - float(honest)), 3)]
+
+
+def _compare(pair: Pair, accounts: Accounts, reader: Reader) -> Comparison:
+    (use,) = hearing_of(pair).uses
+    post, earlier = accounts.of_post(split(pair.post)[0], _STORY_DAY), accounts.of_use(use)
+    return Comparison(post, earlier, reader([(earlier.text, post.text)])[0])
 
 
 def _wrong_date_odds(pairs: Sequence[Pair], accounts: Accounts) -> float:

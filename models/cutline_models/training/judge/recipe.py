@@ -63,10 +63,14 @@ def training_pairs(data: Path, count: int, seed: int) -> list[Pair]:
     return pairs
 
 
-def threshold_pairs(data: Path) -> tuple[list[Pair], list[Pair]]:
-    """The written ones, and the real ones."""
+def threshold_pairs(data: Path) -> tuple[list[Pair], list[Pair], list[Pair]]:
+    """The written ones, the real ones, and the real ones beside a false caption."""
     public = PublicData(data, "threshold", Random(0))
-    return story_pairs("threshold", public.chatter[:50], Random(0)), public.as_posted(200)
+    written = story_pairs("threshold", public.chatter[:50], Random(0))
+    upheld = [
+        pair for pair in public.against_the_lie() if pair.kind not in ("true", "miscaptioned")
+    ]
+    return written, public.as_posted(200), upheld
 
 
 def train_further(
