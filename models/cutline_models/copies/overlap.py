@@ -39,7 +39,7 @@ MARK = 0.08
 """How much more detail a marked tile has, as a logarithm."""
 MOST_UNMARKED = 0.2
 """Tiles that differ and are not marked, for each that is clear."""
-SHOWS_THROUGH = 0.5
+SHOWS_THROUGH = 0.45
 """How much of the photo's own detail is left under a half-clear mark."""
 
 

@@ -39,6 +39,10 @@ def test_two_photos_in_one_frame_are_not_copies(edit):
     assert not any(shared(a, b) for a, b in itertools.combinations(framed, 2))
 
 
+def test_a_photo_is_found_under_a_watermark_that_hides_half_its_detail():
+    assert shared(photo("coffee"), edits.watermark(photo("coffee"), random.Random(432)))
+
+
 def test_another_shot_of_the_same_scene_is_not_a_copy():
     left, right, _ = skimage.data.stereo_motorcycle()
     assert not shared(Image.fromarray(left), Image.fromarray(right))
