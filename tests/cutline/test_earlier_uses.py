@@ -53,7 +53,7 @@ def test_a_false_place_is_caught_by_the_archive(remembering, edit):
     assert (use.post_id, use.trusted, use.conflict) == ("wire", True, True)
     log_odds = verdict.bias + sum(item.weight for item in verdict.evidence)
     assert 1 / (1 + math.exp(-log_odds)) == pytest.approx(verdict.score)
-    assert "archive" in DsaFacts.of(verdict).decision_facts
+    assert "archive" in DsaFacts.of(verdict, None).decision_facts
 
 
 def test_a_lie_in_a_screenshot_is_read_and_located(remembering):

@@ -1,6 +1,7 @@
 """One passage of a post beside one earlier use: the network's reading, and the exact facts."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
@@ -104,3 +105,13 @@ def is_after(stated: StatedDate, day: date) -> bool:
 def has_begun(stated: StatedDate, posted: date | None) -> bool:
     """A date still to come is a plan, and dates no photo."""
     return any(not posted or (first - posted).days <= 1 for first, _ in stated.readings)
+
+
+def is_a_plan(words: str, posted: date | None) -> bool:
+    """Words about a year still to come say nothing of a photo.
+
+    >>> [is_a_plan(each, date(2026, 5, 1)) for each in ("gone by 2030", "in 2019", "2050 people")]
+    [True, False, False]
+    """
+    year = re.search(r"\b20[0-9]{2}$", words)
+    return bool(year and posted and int(year[0]) > posted.year)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from cutline_models.judge.accounts import Accounts, as_read, likeness, wording
 from cutline_models.judge.card import Card
-from cutline_models.judge.comparison import Comparison, has_begun, is_after, logit
+from cutline_models.judge.comparison import Comparison, has_begun, is_a_plan, is_after, logit
 from cutline_models.judge.marks import false_words, words_of
 from cutline_models.judge.messages import Finding, Kind
 from cutline_models.judge.reading import Reader, Relation
@@ -54,7 +54,10 @@ class Trial:
         for passage, uses in self._heard.items():
             for finding in self._of_passage(passage, uses):
                 others = (each for each in self._said if each != passage)
-                yield (finding.log_odds > 0 and self._debunk(finding.use, others)) or finding
+                debunked = finding.log_odds > 0 and (
+                    self._debunk(finding.use, others) or self._tagged(finding.use, passage)
+                )
+                yield debunked or finding
 
     def repost_of(self, upheld: Use) -> Finding:
         """For a post with the very text that a moderator upheld."""
@@ -69,6 +72,15 @@ class Trial:
                 if chance > 0.5:
                     return Finding("corrects", use, -logit(chance), words_of(passage))
         return None
+
+    def _tagged(self, use: Use, passage: Passage) -> Finding | None:
+        """A closing hashtag of one word labels the post, so it is read once more as its heading."""
+        rest, _, last = passage.text.rpartition(" ")
+        if passage.source != "text" or f"#{last}" not in passage.original.split():
+            return None
+        (reading,) = self._reader([(self._accounts.of_use(use).text, f"{last.title()}: {rest}")])
+        chance = reading.chances[Relation.CORRECTS]
+        return Finding("corrects", use, -logit(chance), words_of(passage)) if chance > 0.5 else None
 
     def _worth_hearing(self, passage: Passage) -> list[Use]:
         """The trusted uses, and the first plain one if the passage has a later date."""
@@ -135,6 +147,8 @@ class Trial:
             return
         text, earlier = passage.text, compared.earlier
         marks = false_words(text, earlier.text, compared.reading)
+        if marks and not compared.far_places and is_a_plan(text[slice(*marks[0])], self._posted):
+            return
         far = [each for each in compared.far_places if _is_marked(each.span, marks)]
         if place := next(iter(far or compared.far_places * (not compared.agrees_on_a_place)), None):
             marks = false_words(text, earlier.text, compared.reading, [place.span])
