@@ -75,7 +75,8 @@ def test_a_lie_is_caught_from_each_kind_of_source_also_before_its_fact_check(
     follower = cluster.start("memory", "follow", cluster.folder / "feeds.txt", *pace)
     services = ["--fact-check-url", host.url(""), "--tineye-url", host.url("")]
     cluster.worker(*services, CUTLINE_FACT_CHECK_KEY="k", CUTLINE_TINEYE_KEY="k")
-    eventually(lambda: get(f"http://{listen}/metrics")[1].count('"added"') == len(lines) + 1)
+    added = 'cutline_source_items_total{outcome="added"'
+    eventually(lambda: get(f"http://{listen}/metrics")[1].count(added) == len(lines) + 1)
 
     def showing(name, kind, text):
         return post(f"-{name}", text, images=[{"url": url[kind]}], author_id=name)
