@@ -28,12 +28,13 @@ class Spool:
 
     def latest(self) -> Iterator[Story]:
         """Each story once. Sites take turns, so that a slow one does not hold up the others."""
+        self._rows.execute("CREATE INDEX by_key ON stories (key)")
         rows = self._rows.execute(
-            """SELECT key, story FROM stories JOIN (
+            """SELECT key, story FROM (
                 SELECT key, min(rowid) AS first,
                     row_number() OVER (PARTITION BY min(site) ORDER BY min(rowid)) AS turn
                 FROM stories GROUP BY key
-            ) USING (key) ORDER BY turn, first, rank"""
+            ) CROSS JOIN stories USING (key) ORDER BY turn, first, rank"""
         )
         with closing(self._rows):
             for _, group in groupby(rows, lambda row: row[0]):
