@@ -111,11 +111,14 @@ async def _fit(
     methods: list["MethodName"],
     rate: float,
 ) -> list["Ranker"]:
+    import numpy as np
+
     from cutline_models.training.fitting import fit, reference_texts
 
     examples = await observe_file(runner, path, visual_news)
-    references = {
-        name: (await runner.models.embed(texts)).passages
-        for name, texts in reference_texts().items()
-    }
+    references = {}
+    for name, texts in reference_texts().items():
+        # A few at a time, since a slow CPU would take a whole list for a hung model.
+        chunks = [await runner.models.embed(texts[at : at + 16]) for at in range(0, len(texts), 16)]
+        references[name] = np.concatenate([chunk.passages for chunk in chunks])
     return [fit(method, examples, references, runner.detector.models, rate) for method in methods]

@@ -18,6 +18,10 @@ BUCKETS = 2**16
 """Of hashed letter sequences, and as many of words and pairs of words."""
 
 _WORD = re.compile(r"\w+|[^\w\s]")
+_WRAPPING = " .!\"'[](){}"
+"""Left in, these would change every feature of the last word."""
+_STOP = 0.04
+"""Small, which holds its weight down: headlines lack a stop, but a lie may well have one."""
 _MIXER = np.uint32(2654435761)
 
 
@@ -41,7 +45,7 @@ class Gate:
 
 def features(text: str, vectors: Any) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """A sparse row: its columns and their values. The last is the constant."""
-    words = _WORD.findall(text.lower())
+    words = _WORD.findall(text.lower().strip(_WRAPPING))
     spaced = f" {' '.join(words)} ".encode("utf-32-le", "replace")
     letters = hashes = np.frombuffer(spaced, np.uint32)
     sequences = []
@@ -55,11 +59,11 @@ def features(text: str, vectors: Any) -> tuple[NDArray[np.int64], NDArray[np.flo
     known = vectors.data[rows[rows >= 0].astype(int)]
     units = known / np.linalg.norm(known, axis=1, keepdims=True).clip(1e-6)
     meaning = units.sum(0) / max(len(units), 1)
-    columns = [by_letters, BUCKETS + by_words, 2 * BUCKETS + np.arange(len(meaning) + 1)]
+    columns = [by_letters, BUCKETS + by_words, 2 * BUCKETS + np.arange(len(meaning) + 2)]
     values = [
         np.full(len(by_letters), len(by_letters) ** -0.5),
         np.full(len(by_words), 0.7 * len(by_words) ** -0.5),
         3 * meaning,
-        np.ones(1),
+        np.array([_STOP * text.endswith((".", "!")), 1]),
     ]
     return np.concatenate(columns), np.concatenate(values)

@@ -23,7 +23,12 @@ def test_an_ordinary_caption_is_passed_over_unless_a_person_asks(reader, text):
 
 
 def test_a_report_passes_however_it_is_dressed(reader):
-    forms = [REPORT, REPORT.upper(), f"RT @ana: {REPORT} 😱 https://t.example/x #lol"]
+    forms = [
+        REPORT,
+        REPORT.upper(),
+        f'["{REPORT}"]',
+        f"RT @ana: {REPORT} 😱 https://t.example/x #lol",
+    ]
     captions = reader.read([(text, None) for text in forms], gated=True)
     assert all(caption.reports and caption.claims for caption in captions)
     assert len({caption.passages[0].report for caption in captions}) == 1
