@@ -8,7 +8,6 @@ import click
 from pydantic import BaseModel
 
 from cutline.commands.base import FILE, NEW_FILE, command, time
-from cutline.commands.review import review
 from cutline.settings import Settings
 from cutline_models.errors import SetupError
 from cutline_streams.desk.settings import DEFAULT_LISTEN, DeskSettings
@@ -110,6 +109,3 @@ def _check_output(out: Path, inputs: list[Path | None]) -> None:
     for given in filter(None, inputs) if out.is_file() else ():
         if os.path.samestat(os.fstat(0) if str(given) == "-" else given.stat(), out.stat()):
             raise SetupError(f"--out would overwrite {out}, which the report is made from")
-
-
-COMMANDS = [desk, review, report]

@@ -109,6 +109,3 @@ async def _running(
     with Publisher(settings, None) as publisher:
         async with serving(settings.listen, lambda: None, lambda: None):
             yield publisher, stop
-
-
-COMMANDS: list[click.Command] = [follow, forward]

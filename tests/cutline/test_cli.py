@@ -38,7 +38,7 @@ def test_help_imports_no_heavy_library():
 
 
 def test_every_setting_is_in_the_manual():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    manual = (ROOT / "docs/settings.md").read_text()
     assert [name for name in Settings.model_fields if f"`{flag(name)}`" not in manual] == []
 
 
