@@ -321,9 +321,9 @@ def test_alerts_reach_osprey_and_dsa_topics_with_their_trace_headers(cluster):
     assert (action["data"]["action_id"] >> 22) + 1_420_070_400_000 == posted
     assert datetime.fromisoformat(action["send_time"]) <= datetime.now(UTC)
     assert action["data"]["data"] in cluster.read("alerts")
-    facts = cluster.read("dsa")[0]
+    facts, day = cluster.read("dsa")[0], str(datetime.fromtimestamp(posted / 1000, UTC).date())
     assert re.fullmatch(r"[\w-]+", facts["puid"])
-    assert (facts["automated_detection"], facts["content_date"]) == ("Yes", "2026-10-29")
+    assert (facts["automated_detection"], facts["content_date"]) == ("Yes", day)
     assert "Maria" not in json.dumps(facts)
 
 
