@@ -90,6 +90,3 @@ def _events(
                 yield model.model_validate_json(reader.json(message))
             except ValidationError:
                 click.echo(f"Skipped {topic} {message.partition()}:{message.offset()}", err=True)
-
-
-COMMANDS: list[click.Command] = [train_judge, rebuild_judge]

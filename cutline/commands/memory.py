@@ -80,6 +80,6 @@ async def _existing(settings: Settings, read_only: bool) -> AsyncIterator["Store
 
 memory = click.Group(
     "memory",
-    {**sources.COMMANDS, "forget": forget, "stats": stats},
+    {"import": sources.import_, "follow": sources.follow, "forget": forget, "stats": stats},
     help="Import trusted captions, erase posts, or see what is remembered.",
 )

@@ -90,6 +90,3 @@ def _runner(settings: Settings) -> "Runner":
 
     plain = settings.model_copy(update={"input_format": "cutline", "field_map": {}})
     return Runner(Detector(plain, judging=False), plain, mode="import")
-
-
-COMMANDS = {"import": import_, "follow": follow}
