@@ -4,15 +4,11 @@ import hashlib
 from functools import cached_property
 from pathlib import Path
 
-import structlog
-
 from cutline_models.errors import SetupError
 from cutline_models.judge.card import Card
 from cutline_models.judge.settings import JudgeSettings
 from cutline_models.runtime.checkpoints import Checkpoint, digest_of, locate, name_of
 from cutline_models.words.place_index import build_index
-
-log = structlog.get_logger()
 
 SHIPPED = Path(__file__).parent / "weights" / "judge.safetensors"
 
@@ -30,8 +26,6 @@ class JudgeFiles:
     @property
     def label(self) -> str:
         """For `pipeline.memory`. It needs no download, since many runs never load the judge."""
-        if self.settings.entailment_model:
-            log.warning("--entailment-model is no longer used: see --judge-model")
         name = f"{self.weights.stem}/{name_of(self.card.base).rpartition('/')[2]}"
         return f"{name}@{hashlib.sha256(self.weights.read_bytes()).hexdigest()[:16]}"
 

@@ -15,6 +15,3 @@ class JudgeSettings(BaseModel):
     judge_weights: Path | None = Field(
         None, description="Weights from `cutline train-judge`. Default: the shipped ones."
     )
-    entailment_model: str | None = Field(
-        None, description="No longer used: the judge is trained on `--judge-model`."
-    )
