@@ -10,8 +10,9 @@ test: .venv/installed
 	$(MAKE) --jobs=2 lint tools
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
-# Fetched first, so that the tests' two processes do not both fetch them.
+# Done first, so that the tests' processes do not each compile the source or fetch the same files.
 tools: .venv/installed
+	$(BIN)/python -m compileall -q cutline schemas models streams tests/support
 	$(BIN)/cutline models
 	$(BIN)/python -m tests.support.downloads
 
