@@ -8,7 +8,7 @@ demo: .venv/installed
 
 test: .venv/installed
 	$(MAKE) --jobs=2 lint tools
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest --numprocesses=3 --dist=loadfile
 
 # Done first, so that the tests' processes do not each compile the source or fetch the same files.
 tools: .venv/installed

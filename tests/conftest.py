@@ -27,7 +27,7 @@ def reader(syntax):
     return CaptionReader(syntax, SpacyParser())
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cutline():
     """The real detector, with default settings."""
     with Cutline() as loaded:

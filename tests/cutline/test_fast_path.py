@@ -15,7 +15,7 @@ CAPTIONS = {
 }
 
 
-def test_scores_and_answers_are_those_of_the_reference(cutline, tmp_path):
+def test_scores_and_answers_are_those_of_the_reference(cutline, reader, tmp_path):
     posts = [
         {"id": f"{name}-{about}", "text": text, "images": [{"path": str(bundled_photo(name))}]}
         for name in CAPTIONS
@@ -28,6 +28,11 @@ def test_scores_and_answers_are_those_of_the_reference(cutline, tmp_path):
     assert verdicts[0].pipeline.claim_encoder
     ours = [verdict.bias + sum(item.weight for item in verdict.evidence) for verdict in verdicts]
     assert np.abs(np.subtract(ours, [each.log_odds for each in wanted])).max() < 0.6
-    yes = [sum(e.answer == "yes" for e in v.evidence if e.kind != "caption") for v in verdicts]
-    reference = [sum(answer for _, answer in each.claims.values()) for each in wanted]
-    assert np.abs(np.subtract(yes, reference)).sum() <= 0.15 * sum(len(w.claims) for w in wanted)
+    agreeing = []
+    for verdict, reference in zip(verdicts, wanted, strict=True):
+        (caption,) = reader.read([(verdict.post.text, None)], gated=False)
+        yes = {caption.claims[at].question: each[1] > 0 for at, each in reference.claims.items()}
+        shown = [item for item in verdict.evidence if item.kind != "caption"]
+        agreeing += [(item.answer == "yes") == yes[item.question] for item in shown]
+    assert len(agreeing) >= 3
+    assert np.mean(agreeing) >= 0.85
