@@ -69,6 +69,8 @@ class Broker:
             "controller.listener.names": "CONTROLLER",
             "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{controller}",
             "log.dirs": folder / "data",
+            # Retention would otherwise remove the records with old times while a test runs.
+            "log.initial.task.delay.ms": 86_400_000,
             "auto.create.topics.enable": "false",
             "group.initial.rebalance.delay.ms": 0,
             "group.min.session.timeout.ms": 1000,

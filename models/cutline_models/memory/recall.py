@@ -3,11 +3,12 @@
 import json
 import time
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import Any
 
 from cutline_models.copies.messages import Seen
 from cutline_models.memory import history as histories
-from cutline_models.memory import photo_index, standing, versions
+from cutline_models.memory import pending, photo_index, standing, versions
 from cutline_models.memory.consulting import Consulted, consult, uses_of
 from cutline_models.memory.database import Database
 from cutline_models.memory.history import GONE, Event, Fate, History, Stamp
@@ -18,6 +19,9 @@ from cutline_models.memory.uses import Provenance, Recollection, version_of
 from cutline_schemas.post import Post
 from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import JudgedPost
+
+LATE = 86_400
+"""A photo's first post, if it arrives so many seconds late, is late evidence on the others."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,8 @@ def recall(database: Database, sighting: Sighting, remember: bool = True) -> Rec
     if writing:
         if not version:
             version = _remember(database, sighting, history, event, name, copies, record["trusted"])
+            if not record["uses"] and stamp.log and time.time() - (stamp.at or inf) > LATE:
+                pending.learned_of(database, version, "post")
         query = "INSERT INTO recalls VALUES (?, ?, ?)"
         database.run(query, version, sighting.round, json.dumps(record))
     return _recollect(database, record, version, sighting.round)

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from cutline_models.errors import BadInput
-from cutline_models.memory import erasure, trust, visibility
+from cutline_models.memory import erasure, pending, trust, visibility
 from cutline_models.memory.history import Stamp
 from tests.support import edits
 
@@ -139,6 +139,15 @@ def test_late_evidence_raises_and_retracts_alerts_with_ids_of_their_own(memory):
         [],
         {"evidence"},
     )
+
+
+def test_an_old_post_from_a_lagging_partition_is_late_evidence(memory):
+    memory.post("new")
+    memory.post("old", at=1.5e9, log="posts/id/1")
+    memory(pending.queue_posts, 2**62, 7)
+    (due,) = memory(pending.due, "posts", [0], 10)
+    verdict = memory.deliver(memory.records[due.position], due.round)
+    assert [use.post_id for use in verdict.earlier_uses] == ["old"]
 
 
 def test_trust_is_given_and_taken_back(memory):

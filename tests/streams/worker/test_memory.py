@@ -63,6 +63,7 @@ def either(cluster, location):
 
 def test_uses_meet_in_one_batch_by_the_brokers_time_and_outlive_kill_9(either):
     old = int(time.time() * 1000) - 3 * YEAR
+    either.create("posts", {"retention.ms": "-1"})
     either.produce([showing(2, "honest today")], partition=0)
     either.produce([showing(1, "honest then")], timestamp=old, partition=1)
     either.produce(
@@ -73,6 +74,7 @@ def test_uses_meet_in_one_batch_by_the_brokers_time_and_outlive_kill_9(either):
     worker.kill()
     either.worker()
     settle(either, [showing(4, "honest today again"), showing(5, "honest today", "rocket")])
+    eventually(lambda: "p2" in bases(either))  # If p1 missed its batch, it is late evidence.
     assert bases(either) == {"p2": "earlier_post", "p4": "earlier_post"}
 
 
