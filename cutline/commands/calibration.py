@@ -160,6 +160,3 @@ async def _sample(
         examples = await observe_file(runner, posts, None, "consistent", gated=gate is None)
     honest = [gate.as_unseen(e) if gate else e for e in examples if not e.out_of_context]
     return ranker, detector.models, scores(ranker, honest)
-
-
-COMMANDS = [calibrate, train_gate]
