@@ -24,9 +24,9 @@ from transformers import SiglipVisionModel
 
 from cutline_models.pixels.decoding import squares
 from cutline_models.pixels.siglip import VisionTower
-from cutline_models.pixels.tower import Weights
 from cutline_models.runtime.checkpoints import SMALL_BACKBONE, locate
 from cutline_models.runtime.device import Device
+from cutline_models.runtime.stored import Stored
 
 
 class Pooled(torch.nn.Module):
@@ -71,7 +71,7 @@ def engines(checkpoint, example, folder):
     yield "transformers, float32", plain
     for dtype in [*(str(each).removeprefix("torch.") for each in floats), "int8"]:
         device = Device("cpu", dtype)
-        tower = VisionTower(checkpoint, Weights(checkpoint, device))
+        tower = VisionTower(checkpoint, Stored(checkpoint, device))
         yield f"Cutline, {dtype}", lambda x, f=tower, to=device.dtype: f(x.to(to))[:, 0].float()
     exact, rounded = folder / "float32.onnx", folder / "int8.onnx"
     torch.onnx.export(plain, (example,), exact, input_names=["pixels"], verbose=False)

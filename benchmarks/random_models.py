@@ -12,9 +12,9 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from cutline_models.detector import Detector
 from cutline_models.pixels.ranker.ranker import SHIPPED, Ranker
 from cutline_models.pixels.siglip_text import TextTower
-from cutline_models.pixels.tower import Weights
 from cutline_models.runtime.checkpoints import locate
 from cutline_models.runtime.device import Device
+from cutline_models.runtime.stored import Stored
 from cutline_models.settings import DetectorSettings
 from cutline_models.training.distillation import RANK
 
@@ -61,7 +61,7 @@ def random_models(folder, size):
     normalisation = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
     (folder / "blip/preprocessor_config.json").write_text(json.dumps(normalisation))
     checkpoint = locate(str(folder / "siglip"))
-    student = TextTower(checkpoint, Weights(checkpoint, Device("cpu"))).untrained_student(RANK)
+    student = TextTower(checkpoint, Stored(checkpoint, Device("cpu"))).untrained_student(RANK)
     save_file(student, folder / "student", {"backbone": checkpoint.label})
     settings = {"backbone": str(checkpoint.folder), "claim_encoder": str(folder / "student")}
     ranker = Ranker.load(SHIPPED / size / "cutline.safetensors")

@@ -36,7 +36,7 @@ def train_judge(
     reviewed = {review.post_id for review in decisions}
     verdicts = _events(Verdict, alerts, settings, settings.alerts_topic)
     pairs = reviewed_pairs((each for each in verdicts if each.post_id in reviewed), decisions)
-    device = Device(settings.device, settings.dtype, learning=True)
+    device = Device(settings.device, settings.dtype)
     gain = train_further(JudgeFiles(settings, settings.cache_dir), device, pairs, out, epochs)
     click.echo(f"{out}: trained on {len(pairs) - gain.reviews} distinct reviewed alerts")
     if gain.reviews:
@@ -58,7 +58,7 @@ def rebuild_judge(settings: Settings, data: Path, out: Path) -> None:
     from cutline_models.runtime.device import Device
     from cutline_models.training.judge.recipe import rebuild
 
-    device = Device(settings.device, settings.dtype, learning=True)
+    device = Device(settings.device, settings.dtype)
     card = rebuild(JudgeFiles(settings, settings.cache_dir), device, data, out)
     click.echo(f"{out}: trained on {card.trained_on:,} pairs, with thresholds {card.thresholds}")
 

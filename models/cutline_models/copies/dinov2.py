@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from cutline_models.pixels.tower import Tower, Weights, patches
+from cutline_models.pixels.tower import Tower, patches
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
+from cutline_models.runtime.stored import Stored
 
 _MEAN, _DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 _NAMES = {
@@ -28,7 +29,7 @@ _SCALES = {".attention.output.dense.": "layer_scale1", ".mlp.fc2.": "layer_scale
 
 class Dinov2:
     def __init__(self, checkpoint: Checkpoint, device: Device, side: int) -> None:
-        weights = _Weights(checkpoint, device)
+        weights = _Renamed(checkpoint, device)
         self._device = device
         self._patch: int = checkpoint.config["patch_size"]
         self._embed = weights.linear("embeddings.patch_embeddings.projection")
@@ -48,7 +49,7 @@ class Dinov2:
         return torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], 1).cpu().numpy()
 
 
-class _Weights(Weights):
+class _Renamed(Stored):
     """By SigLIP's names, with each layer scale multiplied into the product before it."""
 
     def stored(self, name: str) -> Tensor:

@@ -1,19 +1,21 @@
 """The judge's network: DeBERTa-v3 with a low-rank adaptation and two heads.
 
 Beside transformers' own DeBERTa it projects the relative positions once instead of for each batch,
-and leaves the embedding table, which is two thirds of the model, on disk.
+multiplies in int8 where that is faster, and leaves the embedding table, which is two thirds of the
+model, on disk.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
+from cutline_models.runtime.linear import Linear, linear
+from cutline_models.runtime.stored import Stored
 
 LONGEST = 320
 """Tokens in a pair."""
@@ -33,41 +35,38 @@ _TABLE = "deberta.embeddings.word_embeddings.weight"
 
 
 class Network:
-    def __init__(self, checkpoint: Checkpoint, device: Device) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: Device, merged: Weights) -> None:
+        """The adaptation in `merged` is folded into the layers, where it costs nothing."""
         self.device, self._config = device, checkpoint.config
         self.depth: int = self._config["num_hidden_layers"]
         self._heads: int = self._config["num_attention_heads"]
-        # The table has a mapping of its own, so that the other one's pages are freed after copying.
-        self._table = load_file(checkpoint.folder / "model.safetensors")[_TABLE]
-        stored = load_file(checkpoint.folder / "model.safetensors")
-        self.base: dict[str, Tensor] = {}
-        for part in ("weight", "bias"):
-            for name, source in self._sources().items():
-                dtype = device.dtype if name.rpartition(".")[2] in PRODUCTS else torch.float32
-                joined = torch.cat([stored[f"{each}.{part}"] for each in source])
-                self.base[f"{name}.{part}"] = joined.to(device.target, dtype)
-        table = stored["deberta.encoder.rel_embeddings.weight"].to(device.target, torch.float32)
-        offsets = self._norm("offsets", table)[self._buckets(len(table) // 2)]
-        self._positions = [
-            self._product(f"{layer}.attend", offsets, {})
-            .unflatten(1, (3, self._heads, -1))[:, :2]
-            .permute(1, 2, 3, 0)
-            .contiguous()
-            for layer in range(self.depth)
-        ]
-
-    def merge(self, weights: Weights) -> dict[str, Tensor]:
-        """Fold the adaptation into the layers, so that it costs nothing. Returns the heads."""
-        weights = {name: each.to(self.device.target).float() for name, each in weights.items()}
-        for name in [name.removesuffix(".up") for name in weights if name.endswith(".up")]:
-            change = weights.pop(f"{name}.up") @ weights.pop(f"{name}.down")
-            self.base[f"{name}.weight"].copy_(change.add_(self.base[f"{name}.weight"]))
-        return weights
+        self._stored = Stored(checkpoint, device)
+        self._table = self._stored.table(_TABLE, torch.float32)
+        self.base = {
+            f"{name}.{part}": self._joined([source], part).to(device.target)
+            for name, source in self._sources().items()
+            for part in ("weight", "bias")
+        }
+        table = self._joined(["deberta.encoder.rel_embeddings"], "weight")
+        offsets = self._norm("offsets", table.to(device.target))[self._buckets(len(table) // 2)]
+        self.products: dict[str, Linear] = {}
+        self._positions: list[Tensor] = []
+        for layer in range(self.depth):
+            for product, parts in PRODUCTS.items():
+                name = f"{layer}.{product}"
+                sources = [f"deberta.encoder.layer.{layer}.{part}" for part in parts]
+                weight, bias = (self._joined(sources, part) for part in ("weight", "bias"))
+                if product == "attend":
+                    self._positions.append(self._project(offsets, weight, bias))
+                if f"{name}.up" in merged:
+                    weight.addmm_(merged[f"{name}.up"].float(), merged[f"{name}.down"].float())
+                self.products[name] = self._linear(name, weight, bias)
+        del self._stored  # Its mapping holds every page that was read.
 
     def __call__(self, ids: Tensor, weights: Weights) -> tuple[Tensor, Tensor]:
         """From pairs padded with zeros, the logits of each pair's relation and of each token."""
         target = self.device.target
-        rows = self._norm("words", self._table[ids].to(target, torch.float32))
+        rows = self._norm("words", self._table(ids.to(target)))
         padding = torch.where(ids == 0, -1e4, 0.0).to(target, self.device.dtype)[:, None, None]
         for layer in range(self.depth):
             seen = self._attend(layer, self._product(f"{layer}.attend", rows, weights), padding)
@@ -97,11 +96,26 @@ class Network:
 
     def _product(self, name: str, rows: Tensor, weights: Weights) -> Tensor:
         rows = rows.to(self.device.dtype)
-        result = _affine(self.base, name, rows)
+        result = self._frozen(name, rows)
         if f"{name}.up" not in weights:
             return result
         down, up = (weights[f"{name}.{part}"].to(rows.dtype) for part in ("down", "up"))
         return torch.addmm(result.flatten(0, 1), rows.flatten(0, 1) @ down.T, up.T).view_as(result)
+
+    def _frozen(self, name: str, rows: Tensor) -> Tensor:
+        return self.products[name](rows)
+
+    def _linear(self, name: str, weight: Tensor, bias: Tensor) -> Linear:
+        return linear(name, weight, bias, self.device, int8=self._stored.int8)
+
+    def _project(self, offsets: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        """The offsets' queries and keys, by head. The adaptation leaves them alone."""
+        both = functional.linear(offsets, weight.to(offsets), bias.to(offsets))
+        by_head = both.unflatten(1, (3, self._heads, -1))[:, :2].permute(1, 2, 3, 0)
+        return by_head.to(self.device.dtype).contiguous()
+
+    def _joined(self, names: Sequence[str], part: str) -> Tensor:
+        return torch.cat([self._stored.stored(f"{name}.{part}") for name in names]).float()
 
     def _norm(self, name: str, rows: Tensor) -> Tensor:
         weight, bias = self.base[f"{name}.weight"], self.base[f"{name}.bias"]
@@ -115,17 +129,17 @@ class Network:
         far = ((offsets.abs().clamp(min=near) / near).log() / reach * (near - 1)).ceil() + near
         return torch.where(offsets.abs() <= near, offsets, far.long() * offsets.sign()) + count
 
-    def _sources(self) -> dict[str, list[str]]:
-        norms = {"mixed": ["attention.output.LayerNorm"], "out": ["output.LayerNorm"]}
+    def _sources(self) -> dict[str, str]:
+        norms = {"mixed": "attention.output.LayerNorm", "out": "output.LayerNorm"}
         return {
-            "words": ["deberta.embeddings.LayerNorm"],
-            "offsets": ["deberta.encoder.LayerNorm"],
-            "pooler": ["pooler.dense"],
-            "inference": ["classifier"],
+            "words": "deberta.embeddings.LayerNorm",
+            "offsets": "deberta.encoder.LayerNorm",
+            "pooler": "pooler.dense",
+            "inference": "classifier",
         } | {
-            f"{layer}.{name}": [f"deberta.encoder.layer.{layer}.{part}" for part in parts]
+            f"{layer}.{name}": f"deberta.encoder.layer.{layer}.{part}"
             for layer in range(self.depth)
-            for name, parts in (PRODUCTS | norms).items()
+            for name, part in norms.items()
         }
 
 

@@ -40,8 +40,12 @@ class PairTokenizer:
 class NetworkReader:
     def __init__(self, checkpoint: Checkpoint, weights: Weights, device: Device) -> None:
         self._tokenizer = PairTokenizer(checkpoint)
-        self._network = Network(checkpoint, device)
-        self._heads = self._network.merge(weights)
+        self._network = Network(checkpoint, device, weights)
+        self._heads = {
+            name: each.to(device.target, torch.float32)
+            for name, each in weights.items()
+            if not name.endswith((".up", ".down"))
+        }
         self._batch_tokens = 8192 if device.is_gpu else 768
 
     @torch.inference_mode()

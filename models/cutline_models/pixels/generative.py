@@ -14,9 +14,9 @@ import torch
 from numpy.typing import NDArray
 
 from cutline_models.messages import Query
-from cutline_models.pixels.linear import Linear
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
+from cutline_models.runtime.linear import Linear
 from cutline_models.runtime.pretrained import load_pretrained
 
 

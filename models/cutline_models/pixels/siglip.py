@@ -12,17 +12,18 @@ from torch.nn.functional import linear, normalize
 
 from cutline_models.pixels.regions import REGIONS
 from cutline_models.pixels.siglip_text import TextTower
-from cutline_models.pixels.tower import FeedForward, Tower, Weights, attend, patches
+from cutline_models.pixels.tower import FeedForward, Tower, attend, patches
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
+from cutline_models.runtime.stored import Stored
 
 
 class Siglip:
     def __init__(self, checkpoint: Checkpoint, device: Device, student: Path | None = None) -> None:
         """Without a `student`, a claim is padded as a caption is."""
         self._device = device
-        self._vision = VisionTower(checkpoint, Weights(checkpoint, device))
-        self.text = TextTower(checkpoint, Weights(checkpoint, device))
+        self._vision = VisionTower(checkpoint, Stored(checkpoint, device))
+        self.text = TextTower(checkpoint, Stored(checkpoint, device))
         self.side, self.width = checkpoint.side, self._vision.width
         learned = load_file(student) if student else {}
         self._student = {
@@ -59,7 +60,7 @@ class Siglip:
 
 
 class VisionTower:
-    def __init__(self, checkpoint: Checkpoint, weights: Weights) -> None:
+    def __init__(self, checkpoint: Checkpoint, weights: Stored) -> None:
         config = checkpoint.config["vision_config"]
         self._patch: int = config.get("patch_size", 16)
         self._embed = weights.linear("vision_model.embeddings.patch_embedding")

@@ -8,9 +8,10 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
-from cutline_models.pixels.linear import Adapters
-from cutline_models.pixels.tower import Tower, Weights
+from cutline_models.pixels.tower import Tower
 from cutline_models.runtime.checkpoints import Checkpoint
+from cutline_models.runtime.linear import Adapters
+from cutline_models.runtime.stored import Stored
 
 OPENING = 2
 """The tokens of "a photo", with which every claim's prompt starts. A student skips them."""
@@ -19,10 +20,12 @@ CLOSERS = 2
 
 
 class TextTower:
-    def __init__(self, checkpoint: Checkpoint, weights: Weights) -> None:
+    def __init__(self, checkpoint: Checkpoint, weights: Stored) -> None:
         self._device = weights.device
         self._tower = Tower(weights, "text_model", checkpoint.config["text_config"])
-        self._words = weights.table("text_model.embeddings.token_embedding.weight")
+        self._words = weights.table(
+            "text_model.embeddings.token_embedding.weight", weights.device.dtype
+        )
         self._norm = weights.norm("text_model.final_layer_norm")
         self._head = weights["text_model.head.weight"], weights["text_model.head.bias"]
         self.length = len(self._tower.positions)

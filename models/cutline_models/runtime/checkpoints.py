@@ -23,6 +23,7 @@ FINDER_MODEL = "facebook/dinov2-small"
 _DIGESTS = {
     DEFAULT_BACKBONE: "bbf430f0b7a5532f",
     SMALL_BACKBONE: "d37d437f89719e80",
+    JUDGE_MODEL: "f1e437fd96ec4a19",
 }
 _REVISIONS = {
     JUDGE_MODEL: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",

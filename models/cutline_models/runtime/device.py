@@ -33,7 +33,7 @@ class Device:
         torch.set_num_threads(1 if self.is_gpu else min(torch.get_num_threads(), cores()))
 
     def takes_int8(self, checkpoint: Checkpoint) -> bool:
-        """Unasked, only for a backbone that has been measured in it."""
+        """Unasked, only for a model that has been measured in it."""
         return self._int8 == "int8" or (self._int8 == "auto" and checkpoint.is_pinned)
 
     def info(self, backbone: Checkpoint | None = None) -> DeviceInfo:

@@ -15,9 +15,9 @@ from cutline_models.errors import SetupError
 from cutline_models.pixels.ranker.terms import Array
 from cutline_models.pixels.siglip import Siglip
 from cutline_models.pixels.siglip_text import TextTower
-from cutline_models.pixels.tower import Weights
 from cutline_models.runtime.cache import cached
 from cutline_models.runtime.device import Device
+from cutline_models.runtime.stored import Stored
 
 log = structlog.get_logger()
 
@@ -36,7 +36,7 @@ def distil_captions(detector: Detector, captions: Sequence[str], epochs: int, ou
         )
     wanted = _padded(detector, prompts)
     device = Device(detector.settings.device, detector.settings.dtype, learning=True)
-    tower = TextTower(detector.backbone, Weights(detector.backbone, device))
+    tower = TextTower(detector.backbone, Stored(detector.backbone, device))
     student, cosine = distil(tower, device, prompts, wanted, epochs)
     save_file(student, out, {"backbone": detector.backbone.label})
     return cosine

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from random import Random
+from typing import Any
 
 import structlog
 import torch
@@ -12,6 +13,9 @@ from torch.nn import functional
 from cutline_models.judge.network import PRODUCTS, Network, Weights
 from cutline_models.judge.reader import Encoded, PairTokenizer, batches, padded
 from cutline_models.judge.reading import Relation
+from cutline_models.runtime.checkpoints import Checkpoint
+from cutline_models.runtime.device import Device
+from cutline_models.runtime.linear import Linear
 from cutline_models.training.judge.pairs import Pair
 
 log = structlog.get_logger()
@@ -27,12 +31,40 @@ _SMOOTHING = 0.01
 _TOKEN_WEIGHT = 0.08
 
 
-def first_weights(network: Network, labels: dict[str, int]) -> dict[str, Tensor]:
+class Learner(Network):
+    """Its layers do not change, so both passes can use the device's fastest products."""
+
+    def __init__(self, checkpoint: Checkpoint, device: Device) -> None:
+        self._backward: dict[str, Linear] = {}
+        super().__init__(checkpoint, device, {})
+
+    def _linear(self, name: str, weight: Tensor, bias: Tensor) -> Linear:
+        turned = weight.T.contiguous()
+        self._backward[name] = super()._linear(name, turned, torch.zeros(len(turned)))
+        return super()._linear(name, weight, bias)
+
+    def _frozen(self, name: str, rows: Tensor) -> Tensor:
+        result: Tensor = _Frozen.apply(rows, self.products[name], self._backward[name])
+        return result
+
+
+class _Frozen(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, product: Linear, transposed: Linear) -> Tensor:
+        context.transposed = transposed
+        return product(rows)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return context.transposed(gradients[0].contiguous()), None, None
+
+
+def first_weights(network: Learner, labels: dict[str, int]) -> dict[str, Tensor]:
     """No change to the layers, and each relation scored as the nearest one of inference."""
     generator, weights = torch.Generator().manual_seed(0), {}
     for layer in range(network.depth)[-ADAPTED_LAYERS:]:
         for name in (f"{layer}.{product}" for product in PRODUCTS):
-            outputs, inputs = network.base[f"{name}.weight"].shape
+            outputs, inputs = network.products[name].shape
             weights[f"{name}.down"] = torch.randn(RANK, inputs, generator=generator) / inputs**0.5
             weights[f"{name}.up"] = torch.zeros(outputs, RANK)
     nearest = [labels[name] for name in ("contradiction", "entailment", *["neutral"] * 3)]
@@ -44,7 +76,7 @@ def first_weights(network: Network, labels: dict[str, int]) -> dict[str, Tensor]
 
 
 def learn(
-    network: Network, tokenizer: PairTokenizer, start: Weights, pairs: Sequence[Pair], rate: float
+    network: Learner, tokenizer: PairTokenizer, start: Weights, pairs: Sequence[Pair], rate: float
 ) -> dict[str, Tensor]:
     """One pass over the pairs, in a seeded order."""
     weights = {

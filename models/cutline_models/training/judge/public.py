@@ -53,10 +53,10 @@ class PublicData:
     def for_training(self) -> list[Pair]:
         """Also the other way round, so that a fact-checker's style cannot give the answer."""
         pairs = [*self._fact_checks(), *self.against_the_lie()]
-        pairs += self._some(self._tweets("consistent", 12), 400)
-        pairs += self._some(self._tweets("out_of_context", 6), 200)
-        pairs += self._some(self._unrelated(), 800)
-        for name, most in {"cosmos": 250, "5pils": 300, "wikipedia": 450, "bing": 350}.items():
+        pairs += self._some(self._tweets("consistent", 12), 450)
+        pairs += self._some(self._tweets("out_of_context", 6), 100)
+        pairs += self._some(self._unrelated(), 600)
+        for name, most in {"cosmos": 250, "5pils": 300, "wikipedia": 800, "bing": 150}.items():
             for pair in self._some(self._captions(name), most):
                 turned = replace(pair, earlier=pair.post, post=pair.earlier)
                 pairs.append(turned if self._random.random() < 0.3 else pair)

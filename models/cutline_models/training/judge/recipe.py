@@ -11,13 +11,13 @@ from safetensors.torch import save as serialise
 from cutline_models.errors import SetupError
 from cutline_models.judge.card import Card
 from cutline_models.judge.files import JudgeFiles
-from cutline_models.judge.network import Network, Weights
+from cutline_models.judge.network import Weights
 from cutline_models.judge.reader import NetworkReader, PairTokenizer
 from cutline_models.judge.reading import Reader
 from cutline_models.runtime.checkpoints import locate
 from cutline_models.runtime.device import Device
 from cutline_models.training.judge.calibration import calibrate
-from cutline_models.training.judge.learning import RATE, first_weights, learn
+from cutline_models.training.judge.learning import RATE, Learner, first_weights, learn
 from cutline_models.training.judge.pairs import Pair, split_of
 from cutline_models.training.judge.public import PublicData
 from cutline_models.training.judge.stories import story_pairs
@@ -40,10 +40,9 @@ class Gain:
 
 
 def rebuild(files: JudgeFiles, device: Device, data: Path, out: Path) -> Card:
-    """`device` has to be one for learning."""
     checkpoint = locate(files.settings.judge_model)
     passes = [training_pairs(data, count, seed) for seed, count in enumerate(PASSES)]
-    network, tokenizer = Network(checkpoint, device), PairTokenizer(checkpoint)
+    network, tokenizer = Learner(checkpoint, device), PairTokenizer(checkpoint)
     weights = first_weights(network, checkpoint.config["label2id"])
     for pairs in passes:
         weights = learn(network, tokenizer, weights, pairs, RATE)
@@ -58,7 +57,8 @@ def training_pairs(data: Path, count: int, seed: int) -> list[Pair]:
     random, pairs = Random(seed), list[Pair]()
     public = PublicData(data, "train", random)
     while len(pairs) < count:
-        drawn = public.for_training() + story_pairs("train", public.chatter[:_CHATTER], random)
+        drawn = story_pairs("train", public.chatter[:_CHATTER], random)
+        drawn += public.for_training() + public.for_training()
         pairs += random.sample(drawn, min(len(drawn), count - len(pairs)))
     return pairs
 
@@ -87,7 +87,7 @@ def train_further(
     checkpoint, start, random = files.fetch(), load_file(files.weights), Random(0)
     pairs = own + random.choices(story_pairs("train", [], random), k=len(own))
     weights = learn(
-        Network(checkpoint, device), PairTokenizer(checkpoint), start, pairs, REVIEW_RATE
+        Learner(checkpoint, device), PairTokenizer(checkpoint), start, pairs, REVIEW_RATE
     )
     save(
         weights,

@@ -116,9 +116,15 @@ class _Writer:
             yield pick(rivals if chance() < 0.75 else loose), post, CONFLICTS
             alike = [each for each in posts if each != post]
             yield pick(alike if alike and chance() < 0.25 else captions), post, REPEATS
-        yield pick(rivals), pick(captions), CONFLICTS
+        fuller = story[f"{own.lower()}+"]
+        for post in fuller:
+            yield pick(rivals), post, CONFLICTS
+            same = pick(captions * 3 + [each for each in fuller if each != post])
+            yield (same, post, AGREES) if chance() < 0.8 else (post, same, AGREES)
+        if chance() < 0.6:
+            yield pick(rivals), pick(captions), CONFLICTS
         if chance() < 0.5:
-            yield pick(posts + story[f"fix{own}"]), pick(captions), AGREES
+            yield pick(posts + fuller + story[f"fix{own}"]), pick(captions), AGREES
         if chance() < 0.5 and (changed := self._one_change(rivals[0], captions[0])):
             yield rivals[0], changed, CONFLICTS
         if chance() < 0.25:
@@ -129,7 +135,7 @@ class _Writer:
             yield pick(rivals + rivals + captions + posts), debunk, CORRECTS
         lie = pick(posts + captions)
         quoting = self._quoting(lie, pick(story[other.lower()]))
-        if chance() < 0.7:
+        if chance() < 0.35:
             yield pick([*rivals, *rivals, *captions, lie]), quoting, CORRECTS
         if vague := story["headline"] * 3 + story["both"] * (chance() < 0.7):
             yield pick(vague), pick(posts + captions), FITS

@@ -1,4 +1,4 @@
-"""Linear layers for the towers, fused with the step beside them where the device allows."""
+"""Linear layers, fused with the step beside them where the device allows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from cutline_models.runtime.device import Device
 Adapters = Mapping[str, Tensor]
 """Low-rank changes to the products, as `NAME.down` and `NAME.up`."""
 
-BLOCK = 128
+_BLOCK = 128
 _SMALL_BLOCK = 32
 _GAIN = 2.5
 """With the block's own gain, this puts 4.5 standard deviations at the edge of int8."""
@@ -80,7 +80,7 @@ class Int8Linear(Linear):
         self, name: str, weight: Tensor, bias: Tensor, device: Device, norm: Norm | None = None
     ) -> None:
         self.name, self.shape, self._norm = name, weight.shape, norm
-        self._block = BLOCK if norm else _SMALL_BLOCK
+        self._block = _BLOCK if norm else _SMALL_BLOCK
         weight, self._bias = weight.float(), bias.to(torch.float32, copy=True)
         if norm:
             self._bias += weight @ norm.bias.float()
@@ -111,6 +111,20 @@ class Int8Linear(Linear):
             *inputs, self._weight, *self._scales, bias, 1.0, 0, rows.dtype, *_STEPS[gelu]
         )
         return result
+
+
+def linear(
+    name: str,
+    weight: Tensor,
+    bias: Tensor,
+    device: Device,
+    norm: Norm | None = None,
+    int8: bool = False,
+) -> Linear:
+    """In int8 if that is allowed and pays. Beside bf16, finding each row's scale costs as much."""
+    pays = norm or device.dtype == torch.float32
+    kind = Int8Linear if int8 and pays and weight.shape[1] % _BLOCK == 0 else Linear
+    return kind(name, weight, bias, device, norm)
 
 
 def _largest(rows: Tensor) -> Tensor:
