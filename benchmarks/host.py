@@ -1,24 +1,26 @@
 """The CPU time that each process spends on a post, with a device that costs nothing.
 
-    python -m benchmarks.host [--photos 1000000] [--posts 2000] [--prepare-processes 2]
+    python -m benchmarks.host [--photos 1000000] [--posts 5000] [--prepare-processes 2]
 
-Decoding, parsing and the models are stand-ins that return messages of the real sizes. The runner,
-the embedded memory, its search and the decision are real, and there is no Kafka. No sketch has
-corner points, so verifying one is nearly free. Each post has a new photo, and one in five has a
-caption to check. The main process is the one that cannot be multiplied. With
---prepare-processes 1 it also does the look-ups.
+Decoding, parsing and the models are stand-ins that return messages of the real sizes. The worker's
+handling of a record is real: the download from a local server, the embedded memory, its search, the
+decision and the verdict's JSON. There is no Kafka. No sketch has corner points, so verifying one is
+nearly free. Each post has a new photo, and one in five has a caption to check. The main process and
+the memory's cannot be multiplied. With --prepare-processes 1 they are one, which also searches.
 """
 
 import argparse
 import asyncio
-import base64
 import json
+import multiprocessing
 import os
+import socket
 import tempfile
-from pathlib import Path
+import time
 
 import numpy as np
 import psutil
+from aiohttp import web
 
 from benchmarks import lookup
 from cutline.settings import load_settings
@@ -27,9 +29,13 @@ from cutline_models.copies.messages import Sketch
 from cutline_models.messages import Answers, Prepared
 from cutline_models.perceive import Perceiver
 from cutline_models.pixels.regions import REGIONS
-from cutline_models.runtime.hardware import DeviceInfo
+from cutline_models.runtime.hardware import DeviceInfo, settle_in
+from cutline_schemas.verdict import Source
+from cutline_streams.fetch.wait import Wait
 from cutline_streams.formats.inputs import Input
 from cutline_streams.pipeline.runner import Runner
+from cutline_streams.worker.delivery import Delivery
+from cutline_streams.worker.handler import Handler
 from tests.support.stand_in import StandIn
 
 FILE_BYTES, SIDE, WIDTH = 60_000, 256, 1024
@@ -64,38 +70,63 @@ def find(jpegs):
     return list(lookup.unit(vectors).astype(np.float16))
 
 
-def events(start, count):
-    """The photo is inline, which costs the main process about what a download does."""
-    data = base64.b64encode(os.urandom(FILE_BYTES)).decode()
-    for number in range(start, start + count):
+class Nowhere:
+    async def publish(self, *record):
+        pass
+
+
+def serve(listener):
+    async def photo(request):
+        return web.Response(body=request.path.encode() + data, content_type="image/jpeg")
+
+    data, app = os.urandom(FILE_BYTES), web.Application()
+    app.router.add_get("/{name}", photo)
+    web.run_app(app, sock=listener, access_log=None, print=None)
+
+
+def events(host, numbers):
+    for number in numbers:
         text = f"{'Chatter' if number % 5 else 'News'} of the day, number {number}"
-        post = {"id": number, "text": text, "images": [{"data": f"{number:08}{data}"}]}
-        yield Input(json.dumps(post).encode(), folder=Path())
+        post = {"id": number, "text": text, "images": [{"url": f"http://{host}/{number}"}]}
+        source, now = Source(topic="posts", partition=0, offset=number), int(1000 * time.time())
+        yield Input(json.dumps(post).encode(), source, time_ms=now, wait=Wait())
 
 
-async def measure(settings, count):
+async def measure(settings, host, count):
     async with Runner(Free(settings), settings, mode="live") as runner:
         runner.load.limit = 6 * settings.batch_size
-        family = [psutil.Process(), *psutil.Process().children()]
-        for batch in (list(events(0, 64)), list(events(64, count))):
-            before = np.array([sum(process.cpu_times()[:2]) for process in family])
-            async for verdict in runner.load.in_order(iter(batch), runner.judge):
-                assert verdict.pipeline
-            spent = np.array([sum(process.cpu_times()[:2]) for process in family]) - before
-        own, *children = (1000 * spent / count).round(2).tolist()
-        print(f"ms a post: {own} in the main process, and in its children {children}")
+        handler = Handler(runner, Delivery(Nowhere(), settings), settings)
+        settle_in()
+        family = {"main": psutil.Process()} | {
+            f"{child.cmdline()[-2]} {child.pid}": child
+            for child in psutil.Process().children()
+            if "-P" in child.cmdline()
+        }
+        for batch in (list(events(host, range(500))), list(events(host, range(500, 500 + count)))):
+            before, tasks = [sum(each.cpu_times()[:2]) for each in family.values()], []
+            for event in batch:
+                await runner.load.room_for_post()
+                tasks.append(runner.load.start(handler.handle(event, None)))
+            assert set(await asyncio.gather(*tasks)) <= {"inconclusive", "consistent"}
+        for (name, process), start in zip(family.items(), before, strict=True):
+            spent = sum(process.cpu_times()[:2]) - start
+            print(f"{name.split()[0]}: {1000 * spent / count:.2f} ms a post")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, default=1_000_000)
-    parser.add_argument("--posts", type=int, default=2000)
+    parser.add_argument("--posts", type=int, default=5000)
     parser.add_argument("--prepare-processes", type=int, default=2)
     options = parser.parse_args()
+    listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
+    host = "{}:{}".format(*listener.getsockname())
+    multiprocessing.Process(target=serve, args=[listener], daemon=True).start()
     with tempfile.TemporaryDirectory() as place:
         lookup.fill(place, options.photos, Free.finder_label)
         sizes = {"batch_size": 128, "prepare_processes": options.prepare_processes}
-        asyncio.run(measure(load_settings(memory=place, **sizes), options.posts))
+        settings = load_settings(memory=place, own_hosts=["127.0.0.1"], **sizes)
+        asyncio.run(measure(settings, host, options.posts))
 
 
 if __name__ == "__main__":

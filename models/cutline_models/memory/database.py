@@ -1,6 +1,6 @@
 """The seam between the memory's two stores, SQLite and PostgreSQL."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -42,8 +42,10 @@ class Database(Protocol):
     def code(self, bits: bytes) -> object:
         """The value for a photo's `code`."""
 
-    def nearest(self, bits: bytes, count: int, within: int = 256, after: int = 0) -> list[int]:
-        """The photos whose codes differ in the fewest bits. Some may be gone.
+    def nearest(
+        self, codes: Sequence[bytes], count: int, within: int = 256, after: int = 0
+    ) -> list[list[int]]:
+        """For each code, the photos whose codes differ in the fewest bits. Some may be gone.
 
         None differs in more than `within`, and each has an id above `after`.
         """

@@ -65,12 +65,17 @@ def find(database: Database, seen: Seen) -> list[Copy]:
     return list(copies.values())
 
 
-def search(database: Database, view: Seen) -> Search:
+def search(database: Database, views: Sequence[Seen]) -> list[Search]:
     """Most of `find`'s work, which another process can do ahead of it and out of turn."""
     ((newest,),) = database.run("SELECT MAX(id) FROM photos")
-    nearest = candidates(database, view)
-    to_beat = min(nearest.values()) if len(nearest) == VERIFIED else 0
-    return Search(max((newest or 0) - IN_FLIGHT, 0), _examine(database, view, nearest), to_beat)
+    covered, searches = max((newest or 0) - IN_FLIGHT, 0), []
+    codes = [code(view.embedding) for view in views]
+    shortlists = database.nearest(codes, SHORTLIST, _within(LEAST_COSINE)) if views else []
+    for view, shortlist in zip(views, shortlists, strict=True):
+        nearest = _ranked(database, view, shortlist, LEAST_COSINE)
+        to_beat = min(nearest.values()) if len(nearest) == VERIFIED else 0
+        searches.append(Search(covered, _examine(database, view, nearest), to_beat))
+    return searches
 
 
 def _examine(database: Database, view: Seen, photos: Iterable[int]) -> dict[int, Overlap | None]:
@@ -92,11 +97,20 @@ def _verify(new: Sketch, known: Sketch) -> Overlap | None:
 
 def candidates(database: Database, view: Seen) -> dict[int, float]:
     """The nearest photos' cosines. The signs of the embedding make the shortlist."""
-    vector, least = view.embedding.astype(np.float32), max(LEAST_COSINE, view.search.to_beat)
-    within = round(USED_BITS * math.acos(min(least, 1)) / math.pi) + LEEWAY
-    count = SHORTLIST // 4 if view.search.covered else SHORTLIST  # Few photos are left.
-    if not (near := database.nearest(code(vector), count, within, view.search.covered)):
+    least, covered = max(LEAST_COSINE, view.search.to_beat), view.search.covered
+    count = SHORTLIST // 4 if covered else SHORTLIST  # Few photos are left.
+    (near,) = database.nearest([code(view.embedding)], count, _within(least), covered)
+    return _ranked(database, view, near, least)
+
+
+def _within(cosine: float) -> int:
+    return round(USED_BITS * math.acos(min(cosine, 1)) / math.pi) + LEEWAY
+
+
+def _ranked(database: Database, view: Seen, near: list[int], least: float) -> dict[int, float]:
+    if not near:
         return {}
+    vector = view.embedding.astype(np.float32)
     query = f"SELECT id, finder, embedding FROM photos WHERE id IN ({marks(near)})"
     finder = digest_of(view.finder)
     rows = [row for row in database.run(query, *near) if row[1] == finder]
@@ -163,5 +177,5 @@ def _indexed(database: Database, embedding: NDArray[np.float16], finder: str) ->
     return [database.code(code(vector)), rounded.tobytes(), digest_of(finder)]
 
 
-def code(vector: NDArray[np.float32]) -> bytes:
+def code(vector: NDArray[np.floating]) -> bytes:
     return np.packbits(vector[:CODE_BITS] > 0).tobytes().ljust(CODE_BITS // 8, b"\0")

@@ -1,6 +1,6 @@
 """The memory in PostgreSQL, shared by all workers. pgvector's HNSW index finds the near codes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -102,12 +102,15 @@ class Postgres:
     def code(self, bits: bytes) -> object:
         return f"x{bits.hex()}"
 
-    def nearest(self, bits: bytes, count: int, within: int = 256, after: int = 0) -> list[int]:
+    def nearest(
+        self, codes: Sequence[bytes], count: int, within: int = 256, after: int = 0
+    ) -> list[list[int]]:
         # The few photos after an id are read by the key: `+ 0` keeps the graph out of the plan.
         distance = f"(code <~> ?::BIT({CODE_BITS})){' + 0' if after else ''}"
         among = f"WHERE id > {after:d}" if after else ""
         query = f"SELECT id, {distance} FROM photos {among} ORDER BY 2 LIMIT {count}"
-        return [photo for photo, apart in self.run(query, self.code(bits)) if apart <= within]
+        found = (self.run(query, self.code(bits)) for bits in codes)
+        return [[photo for photo, apart in rows if apart <= within] for rows in found]
 
     def lock(self, keys: Iterable[str], *, exclusive: bool) -> None:
         function = "pg_advisory_xact_lock" if exclusive else "pg_advisory_xact_lock_shared"

@@ -1,18 +1,14 @@
 """The memory in a folder: SQLite, with the photos' codes also in RAM for a full scan."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
 from cutline_models.errors import SetupError, Unavailable
-from cutline_models.memory.database import USED_BITS, Row, marks
+from cutline_models.memory.codes import Codes
+from cutline_models.memory.database import Row, marks
 
-_WORDS = USED_BITS // 64
-_CHUNK = 32_768
-"""Codes that are scanned at a time, so that the sums stay in the processor's cache."""
 _PATIENCE_MS = 10_000
 _PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PROTOCOL")
 
@@ -25,7 +21,7 @@ class Sqlite:
         self._path = Path(folder or "").expanduser().absolute() / "memory.sqlite"
         # A process that was killed may have left erased rows in the log.
         self.is_scrubbed = read_only or folder is None
-        self._codes = _Codes()
+        self._codes = Codes()
         try:
             if folder and not read_only:
                 self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -54,7 +50,7 @@ class Sqlite:
         except BaseException as error:
             if self._connection.in_transaction:
                 self._connection.rollback()
-                self._codes = _Codes()  # The ids that it had read will be given out again.
+                self._codes = Codes()  # The ids that it had read will be given out again.
             if getattr(error, "sqlite_errorname", "").startswith(_PASSING):
                 raise Unavailable(str(error)) from None
             if type(error) in (sqlite3.DatabaseError, sqlite3.OperationalError):
@@ -96,17 +92,22 @@ class Sqlite:
     def code(self, bits: bytes) -> object:
         return bits
 
-    def nearest(self, bits: bytes, count: int, within: int = 256, after: int = 0) -> list[int]:
+    def nearest(
+        self, codes: Sequence[bytes], count: int, within: int = 256, after: int = 0
+    ) -> list[list[int]]:
         fresh = "SELECT id, code FROM photos INDEXED BY photo_codes WHERE id > ? LIMIT 50000"
         while rows := self.run(fresh, self._codes.newest):
             self._codes.add(rows)
         while True:
-            found = self._codes.nearest(bits, count, within, after)
-            query = f"SELECT id FROM photos WHERE id IN ({marks(found)})"
-            kept = self.run(query, *found) if found else []
-            if len(kept) == len(found):
+            found = self._codes.nearest(codes, count, within, after)
+            gone = {photo for each in found if each for photo in self._missing(each)}
+            if not gone:
                 return found
-            self._codes.drop(set(found) - {row[0] for row in kept})
+            self._codes.drop(gone)
+
+    def _missing(self, photos: list[int]) -> set[int]:
+        kept = self.run(f"SELECT id FROM photos WHERE id IN ({marks(photos)})", *photos)
+        return set(photos) - {photo for (photo,) in kept}
 
     def lock(self, keys: Iterable[str], *, exclusive: bool) -> None:
         """A transaction has the whole file to itself."""
@@ -127,38 +128,3 @@ class Sqlite:
 
     def close(self) -> None:
         self._connection.close()
-
-
-class _Codes:
-    """In the order of their ids, with one row for each 64 bits, so that a scan is a few passes."""
-
-    def __init__(self) -> None:
-        self.newest = self._count = 0
-        self._table = np.zeros((2 + _WORDS, 0), np.uint64)  # The id, whether it is gone, the code
-
-    def add(self, rows: list[Row]) -> None:
-        ids, codes = zip(*rows, strict=True)
-        end = self._count + len(ids)
-        if end > self._table.shape[1]:
-            self._table = np.pad(self._table[:, : self._count], [(0, 0), (0, len(ids) + end // 4)])
-        self._table[0, self._count : end] = ids
-        words = np.frombuffer(b"".join(codes), np.uint64).reshape(len(ids), -1)
-        self._table[2:, self._count : end] = words[:, :_WORDS].T
-        self._count, self.newest = end, max(ids)
-
-    def drop(self, ids: set[int]) -> None:
-        self._table[1, self._table[0, : self._count].searchsorted(np.fromiter(ids, np.uint64))] = 1
-
-    def nearest(self, bits: bytes, count: int, within: int, after: int) -> list[int]:
-        start = self._table[0, : self._count].searchsorted(np.uint64(after), "right")
-        table = self._table[:, start : self._count]
-        words = np.frombuffer(bits, np.uint64, _WORDS)[:, None]
-        distances = np.empty(table.shape[1], np.uint16)
-        for at in range(0, len(distances), _CHUNK):
-            differing = np.bitwise_count(table[2:, at : at + _CHUNK] ^ words)
-            differing.sum(0, np.uint16, distances[at : at + _CHUNK])
-        near = np.flatnonzero(distances <= within)
-        near = near[table[1, near] == 0]
-        if len(near) > count:
-            near = near[distances[near].argpartition(count)[:count]]
-        return list(map(int, table[0, near]))

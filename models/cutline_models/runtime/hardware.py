@@ -1,5 +1,7 @@
-"""What the machine has, told without importing torch."""
+"""What the machine has, and how a process shares it. This imports no torch."""
 
+import ctypes
+import gc
 import os
 from dataclasses import dataclass
 
@@ -34,3 +36,16 @@ def stop_spinning() -> None:
     """For this process. It has to come before torch and numpy are imported."""
     for name, value in NO_SPINNING.items():
         os.environ.setdefault(name, value)
+
+
+def settle_in() -> None:
+    """For a process of our own, once it has loaded: hand back the RAM that loading used.
+
+    It also collects garbage less often. Posts leave no cycles, and looking for some among the posts
+    in hand would take a fifth of a worker's time.
+    """
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from cutline_models.errors import SetupError
-from cutline_models.runtime.hardware import NO_SPINNING, cores, thread_limits
+from cutline_models.runtime.hardware import NO_SPINNING, cores, settle_in, thread_limits
 from cutline_streams.pipeline.channel import Channel
 
 Factory = Callable[[], Callable[[list[Any]], list[Any]]]
@@ -30,7 +30,8 @@ class Child:
     info: Any = None
     """What the handler's `info()` gave after the latest batch, if it has one."""
 
-    def __init__(self, factory: Factory, environment: Mapping[str, str]) -> None:
+    def __init__(self, name: str, factory: Factory, environment: Mapping[str, str]) -> None:
+        self._name = name
         self._factory = factory
         self._environment = {**NO_SPINNING, **thread_limits(cores()), **os.environ, **environment}
         self._process: subprocess.Popen[bytes] | None = None
@@ -51,6 +52,7 @@ class Child:
                     "-P",
                     "-c",
                     f"import {__name__} as child; child.main()",
+                    self._name,  # For `ps` and `top`.
                     str(theirs.fileno()),
                 ],
                 stdin=subprocess.PIPE,
@@ -96,7 +98,7 @@ def _ask(channel: Channel, request: Any) -> Any:
 
 def main() -> None:
     with suppress(EOFError, ConnectionError):
-        _serve(Channel(socket.socket(fileno=int(sys.argv[1]))))
+        _serve(Channel(socket.socket(fileno=int(sys.argv[2]))))
     os._exit(0)
 
 
@@ -112,6 +114,7 @@ def _serve(channel: Channel) -> None:
         channel.send(SetupError(said))
         return
     info = getattr(handler, "info", lambda: None)
+    settle_in()
     channel.send((None, None))
     while True:
         batch = channel.receive()

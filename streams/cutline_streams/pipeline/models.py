@@ -83,17 +83,17 @@ class ModelPools:
         await asyncio.gather(*(stage.add_process() for stage in more))
         log.info("models are warm", device=device.name, batch_size=self.batch_size)
 
-    async def start_search(self, location: str) -> None:
-        """On a large machine, have child processes do the look-ups in this memory.
+    @property
+    def has_cores_to_spare(self) -> bool:
+        return self._preparers > 1
 
-        It must be the run's only memory, and indexed.
-        """
-        if processes := self._preparers // 2:
-            factory, timeout = partial(Searcher, location), self._settings.model_timeout
-            self._search = Pool("search", factory, dict, 0, timeout, _ONE_THREAD)
-            self._search.batches.size = self.prepare.batches.size
-            self.all.append(self._search)
-            await asyncio.gather(*(self._search.add_process() for _ in range(processes)))
+    async def start_search(self, location: str) -> None:
+        """Have child processes do the look-ups in the run's only memory, once it is indexed."""
+        factory, timeout = partial(Searcher, location), self._settings.model_timeout
+        self._search = Pool("search", factory, dict, 0, timeout, _ONE_THREAD)
+        self._search.batches.size = self.prepare.batches.size
+        self.all.append(self._search)
+        await asyncio.gather(*(self._search.add_process() for _ in range(self._preparers // 2)))
 
     def close(self) -> None:
         for stage in self.all:

@@ -45,15 +45,21 @@ class Origin(BaseModel):
         return [self.header, *([(ID_HEADER, self.schema_id)] if self.schema_id else [])]
 
     def stamp(self, redriven: bool) -> Stamp:
-        log = log_of(self.source.topic, self.topic_id, self.source.partition)
-        return Stamp(log, self.source.offset, record_time_ms(self.time_ms) / 1000 or None, redriven)
+        return _stamp(self.source, self.topic_id, record_time_ms(self.time_ms), redriven)
 
 
 def stamp_of(event: Input, created_at: datetime | None = None) -> Stamp:
     """A post from a file is dated by its author, and one from a topic never is."""
-    if origin := Origin.of(event):
+    if not event.source:
+        return Stamp(at=created_at.timestamp() if created_at else None)
+    if origin := Origin.stated(event):
         return origin.stamp(redriven=origin.source != event.source)
-    return Stamp(at=created_at.timestamp() if created_at else None)
+    return _stamp(event.source, event.topic_id, event.time_ms, redriven=False)
+
+
+def _stamp(source: Source, topic_id: str | None, time_ms: int, redriven: bool) -> Stamp:
+    log = log_of(source.topic, topic_id, source.partition)
+    return Stamp(log, source.offset, time_ms / 1000 or None, redriven)
 
 
 def log_of(topic: str, topic_id: str | None, partition: int) -> str:

@@ -57,7 +57,7 @@ class Pool(Generic[Item, Result]):
         return monotonic() - min(self._working.values(), default=monotonic())
 
     async def add_process(self) -> None:
-        child = Child(self._factory, self._environment)
+        child = Child(self.name, self._factory, self._environment)
         self._children.append(child)
         try:
             await child.start()
@@ -79,7 +79,7 @@ class Pool(Generic[Item, Result]):
             await self._recover(child)
             await self._serve(child)
 
-        child = Child(self._factory, self._environment)
+        child = Child(self.name, self._factory, self._environment)
         self._children.append(child)
         self._runners.append(asyncio.create_task(start()))
 

@@ -107,7 +107,8 @@ class Runner:
             await self.models.start()
             if self.memory.lasting:
                 await reindex(self.memory.lasting, self.models)
-                if self._mode != "run":
+                if self._mode != "run" and self.models.has_cores_to_spare:
+                    await self.memory.lasting.move_to_child()
                     await self.models.start_search(self.settings.memory_location)
             # One batch computes, one waits ready, and the others are being fetched and prepared.
             self.load.limit = self.models.batch_size * (6 if self.models.device.is_gpu else 3)

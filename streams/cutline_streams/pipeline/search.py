@@ -1,6 +1,6 @@
 """The search stage: looks photos up in the lasting memory ahead of their turn, in child processes.
 
-The memory's one thread then has only the photos that were added since to look through.
+The memory's transaction then has only the photos that were added since to look through.
 """
 
 from collections.abc import Sequence
@@ -19,13 +19,16 @@ class Searcher:
         self._database = connect(location, read_only=True)
 
     def __call__(self, batch: Sequence[Photos]) -> list[Photos]:
-        """If the store fails, the photos go on as they came: the memory's thread deals with it."""
+        """If the store fails, the photos go on as they came: the memory deals with it."""
+        views = [view for post in batch for seen in post.values() for view in (*seen.others, seen)]
         try:
             with self._database.transaction():
-                return [{at: self._searched(seen) for at, seen in post.items()} for post in batch]
+                searches = iter(photo_index.search(self._database, views))
         except (Unavailable, SetupError):
             return list(batch)
 
-    def _searched(self, seen: Seen) -> Seen:
-        others = tuple(map(self._searched, seen.others))
-        return replace(seen, search=photo_index.search(self._database, seen), others=others)
+        def searched(seen: Seen) -> Seen:
+            others = tuple(map(searched, seen.others))
+            return replace(seen, others=others, search=next(searches))
+
+        return [{at: searched(seen) for at, seen in post.items()} for post in batch]

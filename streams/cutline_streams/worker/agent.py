@@ -15,6 +15,7 @@ from faust.app import BootStrategy
 from faust.types import TP
 
 from cutline_models.errors import SetupError
+from cutline_models.runtime.hardware import settle_in
 from cutline_schemas.verdict import Source
 from cutline_streams import metrics
 from cutline_streams.audit.pipelines import record_pipeline
@@ -84,6 +85,7 @@ class Worker:
             upkeep.add_done_callback(self._stop_on_error)
             stack.callback(upkeep.cancel)
             await record_pipeline(publisher, settings, self._runner.detector)
+            settle_in()
             await self._consume(self._app(stack.enter_context(tempfile.TemporaryDirectory())))
         log.info("worker stopped", **self.counts)
         if self._error:

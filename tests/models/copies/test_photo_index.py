@@ -33,7 +33,7 @@ def test_after_a_search_only_what_changed_since_is_looked_at(database, monkeypat
         for name, image in [("erased", cat), ("kept", cat), ("other", photo("rocket"))]
     )
     query = seen(edits.resize(cat, chance))
-    query = replace(query, search=photo_index.search(database, query))
+    query = replace(query, search=photo_index.search(database, [query])[0])
     photo_index.add(database, seen(edits.overlay(cat, chance)), "later")
     photo_index.drop_unused(database, [erased.photo])
     verified, verify = [], photo_index._verify
