@@ -20,11 +20,14 @@ from cutline_models.judge.files import JudgeFiles
 from cutline_models.perceive import Perceiver
 from cutline_models.pixels.check import PixelCheck
 from cutline_models.pixels.claim_encoder import find_student
+from cutline_models.pixels.glance import LEAST_THRESHOLD, Glance
 from cutline_models.pixels.ranker.ranker import Models, Ranker
 from cutline_models.runtime.checkpoints import (
+    DEFAULT_BACKBONE,
     FINDER_MODEL,
     Checkpoint,
     digest_of,
+    label_of,
     locate,
     sampled_digest,
 )
@@ -168,7 +171,16 @@ class Detector:
             answerer = load_answerer(self.answerer, device)
 
         backbone = Siglip(self.backbone, device, self.student.path if self.student else None)
-        return Encoder(backbone, answerer, self.cache)
+        return Encoder(backbone, answerer, self.cache, self._glance())
+
+    def _glance(self) -> Glance | None:
+        """Only with the models that it was measured with. Training always takes a full look."""
+        if self.training or self.answerer or self.ranker.card.method != "cutline":
+            return None
+        if digest_of(self.backbone.label) != digest_of(label_of(DEFAULT_BACKBONE)):
+            return None
+        threshold = self.pipeline.threshold
+        return Glance(self.ranker, threshold) if threshold >= LEAST_THRESHOLD else None
 
     def judge(self) -> "Judge":
         from cutline_models.judge.stage import Judge

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from cutline_models.messages import Answers, Pixels, Prepared, Query
+from cutline_models.pixels.glance import GRID, Glance
 from cutline_models.pixels.regions import REGIONS
 from cutline_models.pixels.siglip import Siglip
 from cutline_models.runtime.cache import Cache, Result, cached
@@ -23,9 +25,11 @@ class Encoder:
         backbone: Siglip,
         answerer: "VisualAnswerer | None",
         caches: Callable[[str], Cache],
+        glance: Glance | None = None,
     ) -> None:
         """`caches` gives the cache for "photos", "texts", "claims" or "votes"."""
         self._claim_cache = caches("claims")
+        self._glance = glance
         self._backbone = backbone
         self._answerer = answerer
         self._photo_cache, self._text_cache = caches("photos"), caches("texts")
@@ -34,7 +38,7 @@ class Encoder:
     def __call__(self, batch: Sequence[Prepared]) -> list[Answers]:
         """A batch that does not fit in the GPU's memory is done in halves."""
         try:
-            return self._encode(batch)
+            return self._look(batch)
         except torch.OutOfMemoryError:
             if len(batch) == 1:
                 raise
@@ -42,17 +46,26 @@ class Encoder:
         torch.cuda.empty_cache()
         return self(batch[: len(batch) // 2]) + self(batch[len(batch) // 2 :])
 
-    def _encode(self, batch: Sequence[Prepared]) -> list[Answers]:
+    def _look(self, batch: Sequence[Prepared]) -> list[Answers]:
+        if not self._glance:
+            return self._encode(batch)
+        answers = self._encode(batch, GRID)
+        doubted = [at for at, each in enumerate(answers) if self._glance.leaves_doubt(each)]
+        for at, full in zip(doubted, self._encode([batch[at] for at in doubted]), strict=True):
+            answers[at] = full
+        return answers
+
+    def _encode(self, batch: Sequence[Prepared], grid: int | None = None) -> list[Answers]:
         """Each distinct photo and text of the batch goes through its tower at most once."""
         side, width = self._backbone.side, self._backbone.width
-        photo_keys = [[_key(pixels[side]) for pixels in post.photos.values()] for post in batch]
+        photo_keys = [[_key(each[side], grid) for each in post.photos.values()] for post in batch]
         pixels = {
             key: photo
             for post, keys in zip(batch, photo_keys, strict=True)
             for key, photo in zip(keys, post.photos.values(), strict=True)
         }
         squares = {key: photo[side] for key, photo in pixels.items()}
-        photos = cached(self._photo_cache, squares, self._backbone.embed_photos)
+        photos = cached(self._photo_cache, squares, partial(self._backbone.embed_photos, grid=grid))
         wanted = {text: text for post in batch for text in _passages(post)}
         passages = cached(self._text_cache, wanted, self._backbone.embed_texts)
         wanted = {text: text for post in batch for text in _prompts(post)}
@@ -93,8 +106,8 @@ class Encoder:
         ]
 
 
-def _key(square: NDArray[np.uint8]) -> str:
-    return hashlib.sha256(square.tobytes()).hexdigest()
+def _key(square: NDArray[np.uint8], grid: int | None) -> str:
+    return f"{hashlib.sha256(square.tobytes()).hexdigest()}{grid or ''}"
 
 
 def _passages(post: Prepared) -> list[str]:

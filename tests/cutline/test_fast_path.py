@@ -27,7 +27,14 @@ def test_scores_and_answers_are_those_of_the_reference(cutline, reader, tmp_path
     verdicts = list(cutline.scan(posts, folder="/"))
     assert verdicts[0].pipeline.claim_encoder
     ours = [verdict.bias + sum(item.weight for item in verdict.evidence) for verdict in verdicts]
-    assert np.abs(np.subtract(ours, [each.log_odds for each in wanted])).max() < 0.6
+    full_looks = 0
+    for verdict, log_odds, reference in zip(verdicts, ours, wanted, strict=True):
+        if verdict.verdict == "consistent":  # A glance may have settled it.
+            assert reference.log_odds < 0
+        else:
+            full_looks += 1
+            assert abs(log_odds - reference.log_odds) < 0.6
+    assert 0 < full_looks < len(verdicts)
     agreeing = []
     for verdict, reference in zip(verdicts, wanted, strict=True):
         (caption,) = reader.read([(verdict.post.text, None)], gated=False)

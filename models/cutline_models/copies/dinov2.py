@@ -6,9 +6,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
-from cutline_models.pixels.tower import Tower, patches
+from cutline_models.pixels.tower import Tower, patches, resampled
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
 from cutline_models.runtime.stored import Stored
@@ -37,7 +36,7 @@ class Dinov2:
         self._norm = weights.norm("layernorm")
         positions = self._tower.positions
         self._first = weights["embeddings.cls_token"] + positions[:, :1]
-        self._positions = _resampled(positions[0, 1:], side // self._patch)
+        self._positions = resampled(positions[0, 1:], side // self._patch)
 
     @torch.inference_mode()
     def __call__(self, squares: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
@@ -61,9 +60,3 @@ class _Renamed(Stored):
                 factors = super().stored(f"{name.partition(product)[0]}.{scale}.lambda1")
                 return tensor * (factors[:, None] if tensor.ndim == 2 else factors)
         return tensor
-
-
-def _resampled(positions: Tensor, grid: int) -> Tensor:
-    square = positions.float().T.unflatten(1, (round(len(positions) ** 0.5), -1))
-    resampled = functional.interpolate(square[None], (grid, grid), mode="bicubic")
-    return resampled[0].flatten(1).T.to(positions)

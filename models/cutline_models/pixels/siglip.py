@@ -1,6 +1,7 @@
 """SigLIP 2, the backbone: photos and texts as unit vectors in one space."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,11 @@ import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file
 from torch import Tensor
-from torch.nn.functional import linear, normalize
+from torch.nn.functional import interpolate, linear, normalize
 
 from cutline_models.pixels.regions import REGIONS
 from cutline_models.pixels.siglip_text import TextTower
-from cutline_models.pixels.tower import FeedForward, Tower, attend, patches
+from cutline_models.pixels.tower import FeedForward, Tower, attend, patches, resampled
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
 from cutline_models.runtime.stored import Stored
@@ -34,13 +35,18 @@ class Siglip:
         self._photo_chunk, self._text_chunk = (256, 1024) if device.is_gpu else (1, 8)
 
     @torch.inference_mode()
-    def embed_photos(self, squares: Sequence[NDArray[np.uint8]]) -> NDArray[np.float16]:
-        """One embedding for each of a photo's `REGIONS`, all from one pass through the tower."""
+    def embed_photos(
+        self, squares: Sequence[NDArray[np.uint8]], grid: int | None = None
+    ) -> NDArray[np.float16]:
+        """One embedding for each of a photo's `REGIONS`, all from one pass through the tower.
+
+        With a `grid`, each photo is first scaled down to so many patches along a side.
+        """
         chunks = (
             squares[at : at + self._photo_chunk] for at in range(0, len(squares), self._photo_chunk)
         )
         pixels = (self._device.pixel_values(list(chunk), [0.5] * 3, [0.5] * 3) for chunk in chunks)
-        return _unit([self._vision(each) for each in pixels])
+        return _unit([self._vision(each, grid) for each in pixels])
 
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> NDArray[np.float16]:
@@ -74,18 +80,26 @@ class VisionTower:
         self._probe = linear(weights[f"{head}.probe"], *self._query)
         self._outward = weights.linear(f"{head}.attention.out_proj")
         self._feed = FeedForward(weights, f"{head}.layernorm", f"{head}.mlp")
-        self._inside = _inside(checkpoint.side // self._patch).to(weights.device.target)
+        self._grid = checkpoint.side // self._patch
+        self._layout = cache(self._lay_out)
         self.width: int = self._probe.shape[-1]
 
-    def __call__(self, pixels: Tensor) -> Tensor:
+    def __call__(self, pixels: Tensor, grid: int | None = None) -> Tensor:
         """The model's own attention pooling runs once for each region, blind beyond it."""
-        tokens = self._embed(patches(pixels, self._patch)) + self._tower.positions
+        if grid:
+            side = grid * self._patch
+            pixels = interpolate(pixels.float(), side, mode="bilinear", antialias=True).to(pixels)
+        positions, inside = self._layout(grid or self._grid)
+        tokens = self._embed(patches(pixels, self._patch)) + positions
         tokens = self._norm(self._tower(tokens))
         key, value = (linear(tokens, *each) for each in self._key_and_value)
         probes = self._probe.expand(len(tokens), len(REGIONS), -1)
-        return self._feed(
-            self._outward(attend(probes, key, value, self._tower.heads, self._inside))
-        )
+        return self._feed(self._outward(attend(probes, key, value, self._tower.heads, inside)))
+
+    def _lay_out(self, grid: int) -> tuple[Tensor, Tensor]:
+        """Each patch's position embedding, and which patches each region holds."""
+        positions = self._tower.positions
+        return resampled(positions, grid), _inside(grid).to(positions.device)
 
 
 def _inside(grid: int) -> Tensor:

@@ -69,6 +69,13 @@ def patches(pixels: Tensor, size: int) -> Tensor:
     return squares.flatten(3).flatten(1, 2)
 
 
+def resampled(positions: Tensor, grid: int) -> Tensor:
+    """A square of patches' position embeddings, for a square with another number of patches."""
+    square = positions.float().T.unflatten(1, (round(len(positions) ** 0.5), -1))
+    scaled = functional.interpolate(square[None], (grid, grid), mode="bicubic")
+    return scaled[0].flatten(1).T.to(positions)
+
+
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor | None) -> Tensor:
     """Each is by row, token and width. `mask` is true where a query may see a key."""
     query, key, value = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in (query, key, value))

@@ -1,5 +1,6 @@
 """How a replayed outcome stands to the recorded one."""
 
+from cutline_models.pixels import glance
 from cutline_models.runtime.checkpoints import digest_of
 from cutline_schemas.dead_letter import DeadLetter
 from cutline_schemas.replay_result import Status
@@ -50,8 +51,13 @@ def compare(
     moved = [f"score: {then:.3f} → {now:.3f}"] * (abs(then - now) > TOLERANCE)
     if rounded and (changes or moved):
         moved.append(f"precision: {recorded.precision} → {replayed.precision}")
-    if abs(then - now) > (TOLERANCE_ACROSS_PRECISIONS if rounded else TOLERANCE):
-        return "changed", changes + moved
+    tolerance = TOLERANCE_ACROSS_PRECISIONS if rounded else TOLERANCE
+    if abs(then - now) > tolerance:
+        # Rounding decides whether a glance near its limit is followed by a full look.
+        glanced = (v.score for v in (recorded, replayed) if v.verdict == "consistent" and v.score)
+        at_limit = any(score > glance.FITS - tolerance for score in glanced)
+        harmless = at_limit and not (recorded.basis or replayed.basis)
+        return "borderline" if harmless else "changed", changes + moved
     return "borderline" if changes else "same", changes + moved
 
 

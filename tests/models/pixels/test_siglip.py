@@ -80,7 +80,7 @@ def test_a_repeated_photo_or_text_goes_through_its_tower_once(encoder, siglip, m
     for name in ("embed_photos", "embed_texts"):
         tower = getattr(siglip, name)
         monkeypatch.setattr(
-            siglip, name, lambda items, tower=tower: sizes.append(len(items)) or tower(items)
+            siglip, name, lambda items, tower=tower, **_: sizes.append(len(items)) or tower(items)
         )
     post = probes.prepared({224})
     first, second = encoder([post, post])
@@ -92,7 +92,7 @@ def test_a_repeated_photo_or_text_goes_through_its_tower_once(encoder, siglip, m
 def test_a_batch_that_runs_out_of_memory_is_split(encoder, siglip, monkeypatch):
     embed = siglip.embed_photos
 
-    def cramped(squares):
+    def cramped(squares, grid):
         if len(squares) > 2:
             raise torch.OutOfMemoryError
         return embed(squares)

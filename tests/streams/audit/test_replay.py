@@ -120,6 +120,22 @@ def test_a_flip_is_borderline_only_within_the_tolerance(history, score, precisio
     assert compare(alert, flipped)[0] == status
 
 
+@pytest.mark.parametrize(
+    ("glance", "full", "basis", "status"),
+    [
+        (0.49, 0.7, None, "borderline"),
+        (0.4, 0.7, None, "changed"),
+        (0.49, 0.95, "pixels", "changed"),
+    ],
+)
+def test_a_glance_at_its_limit_may_go_either_way(history, glance, full, basis, status):
+    alert = Verdict.model_validate(history.read("alerts")[0])
+    settled = alert.model_copy(update={"score": glance, "verdict": "consistent", "basis": None})
+    verdict = "out_of_context" if basis else "inconclusive"
+    looked = alert.model_copy(update={"score": full, "verdict": verdict, "basis": basis})
+    assert compare(settled, looked)[0] == compare(looked, settled)[0] == status
+
+
 def test_a_killed_replay_resumes_and_keeps_its_end(cluster, tmp_path):
     out = tmp_path / "audit.jsonl"
     cluster.produce(map(post, range(300)))

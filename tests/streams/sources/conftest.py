@@ -62,5 +62,7 @@ def world(started, request, tmp_path):
     stack, runner = AsyncExitStack(), started.runner
     opening = open_memory(stack, load_settings(memory=where), "import")
     runner.memory, started.letters = started.wait(opening), []
+    if "://" in where:  # As on a large machine.
+        started.wait(runner.memory.lasting.move_to_child())
     yield started
     started.wait(stack.aclose())

@@ -57,7 +57,10 @@ def archive(cluster, *posts):
 
 @pytest.fixture
 def either(cluster, location):
+    """PostgreSQL gets a large machine's processes, in which children search and write."""
     cluster.environment["CUTLINE_MEMORY"] = location
+    if "://" in location:
+        cluster.environment["CUTLINE_PREPARE_PROCESSES"] = "2"
     return cluster
 
 
