@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from cutline_models.checks import Abstention, Check, Opinion
 from cutline_models.memory.uses import Use, digest
 from cutline_models.messages import Case
+from cutline_models.spans import overlaps
 from cutline_models.words.cleaning import clean
 from cutline_schemas.verdict import (
     Decision,
@@ -15,7 +16,6 @@ from cutline_schemas.verdict import (
     JudgedPost,
     Pipeline,
     Reason,
-    Span,
     Verdict,
 )
 
@@ -75,7 +75,7 @@ class Decider:
                 claim
                 for each in results
                 for claim in each.unverified
-                if not (claim.span and any(_overlap(claim.span, span) for span in disputed))
+                if not (claim.span and overlaps(claim.span, *disputed))
             ],
             earlier_uses=_earlier_uses(case.recollection.uses, lead),
             language=(lead and lead.language) or case.answers.caption.language,
@@ -84,10 +84,6 @@ class Decider:
             source=case.source,
             round=case.recollection.round,
         )
-
-
-def _overlap(one: Span, other: Span) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
 
 
 def _evidence(lead: Opinion | None, results: Sequence[Opinion | Abstention]) -> list[Evidence]:

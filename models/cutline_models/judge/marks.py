@@ -6,6 +6,7 @@ import regex
 
 from cutline_models.judge.messages import Words
 from cutline_models.judge.reading import Reading
+from cutline_models.spans import overlaps
 from cutline_models.words.letters import UNSPACED
 from cutline_models.words.passages import Passage
 from cutline_schemas.verdict import Span
@@ -28,7 +29,7 @@ def false_words(text: str, other: str, reading: Reading, first: Sequence[Span] =
         chance = max((token.false for token in reading.within((start, end))), default=0)
         chances[start, end] = chance * (_SHARED_WORD if text[start:end].casefold() in shared else 1)
     least = _SHARE * max(chances.values(), default=0)
-    chances |= {word: 2 for word in chances if any(a < word[1] and word[0] < b for a, b in first)}
+    chances |= {word: 2 for word in chances if overlaps(word, *first)}
     ranked = sorted(chances, key=lambda word: -chances[word])[:MOST_WORDS]
     runs: list[tuple[Span, float]] = []
     for start, end in sorted(word for word in ranked if chances[word] >= least):

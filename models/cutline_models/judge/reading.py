@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
+from cutline_models.spans import overlaps
 from cutline_schemas.verdict import Span
 
 
@@ -39,7 +40,7 @@ class Reading:
     tokens: tuple[Token, ...]
 
     def within(self, span: Span) -> list[Token]:
-        return [each for each in self.tokens if each.span[0] < span[1] and span[0] < each.span[1]]
+        return [each for each in self.tokens if overlaps(each.span, span)]
 
 
 class Reader(Protocol):

@@ -11,15 +11,15 @@ from cutline_models.judge.marks import false_words, words_of
 from cutline_models.judge.messages import Finding, Kind
 from cutline_models.judge.reading import Reader, Relation
 from cutline_models.memory.uses import Use
+from cutline_models.spans import overlaps
 from cutline_models.words.dates import StatedDate, parse_taken
 from cutline_models.words.passages import Passage
-from cutline_schemas.verdict import Span
 
 CERTAIN = 7.0
 """The log-odds that stand for the very words that a moderator reviewed or an archive has."""
 SURE_REPEAT = 1.0
 """The log-odds of a repeat from which a trusted caption clears a passage."""
-COMPARED = {"archive": (8, 3, 1), "upheld": (0, 3, 1), "overturned": (0, 3, 1)}
+COMPARED = {"archive": (16, 3, 1), "upheld": (0, 3, 1), "overturned": (0, 3, 1)}
 """Of each standing, so many of the oldest, of the most alike and of the newest uses are read."""
 TEMPLATE_POSTS = 3
 NEWS_CYCLE = timedelta(7)
@@ -149,7 +149,7 @@ class Trial:
         marks = false_words(text, earlier.text, compared.reading)
         if marks and not compared.far_places and is_a_plan(text[slice(*marks[0])], self._posted):
             return
-        far = [each for each in compared.far_places if _is_marked(each.span, marks)]
+        far = [each for each in compared.far_places if overlaps(each.span, *marks)]
         if place := next(iter(far or compared.far_places * (not compared.agrees_on_a_place)), None):
             marks = false_words(text, earlier.text, compared.reading, [place.span])
             rival = use.provenance.place or next(each for each in earlier.places if each.sure).words
@@ -221,7 +221,3 @@ def _is_answered(finding: Finding, trusted: Use, repeats: float) -> bool:
         return True
     said, own = wording(finding.words.said).split(), wording(trusted.text)
     return finding.use != trusted and bool(said) and all(word[:_STEM] in own for word in said)
-
-
-def _is_marked(span: Span, marks: Sequence[Span]) -> bool:
-    return any(start < span[1] and span[0] < end for start, end in marks)

@@ -15,7 +15,7 @@ MOST_PLAIN = 8
 """Plain posts that are consulted for a photo: the earliest."""
 MOST_WORDINGS = 64
 """Trusted or reviewed captions that are consulted for a photo. All of them are kept."""
-EARLIEST_WORDINGS = 8
+EARLIEST_WORDINGS = 16
 """Of each standing. The rest are those whose words are most like the post's."""
 
 _EPOCH = datetime.fromtimestamp(0, UTC)

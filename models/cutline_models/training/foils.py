@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from random import Random
 
 from cutline_models.claims.claim import Claim
+from cutline_models.spans import overlaps
 from cutline_schemas.verdict import Span
 
 
@@ -49,7 +50,7 @@ def holds(claim: Claim, text: str, changed: Span) -> bool:
     """Whether the claim states the changed words, and does not just reach across them."""
     start, end = changed
     stem = text[start:end].lower().split()[-1][:3]
-    return claim.span[0] < end and start < claim.span[1] and stem in claim.phrase.lower()
+    return overlaps(claim.span, (start, end)) and stem in claim.phrase.lower()
 
 
 def _slots(text: str, claims: Sequence[Claim]) -> Iterator[tuple[str, Span]]:

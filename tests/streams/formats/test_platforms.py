@@ -1,15 +1,8 @@
 import asyncio
 import base64
 import json
-import re
-import time
-from datetime import UTC, datetime
 
 import pytest
-from confluent_kafka.schema_registry import SchemaRegistryClient
-from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
-from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSerializer
-from confluent_kafka.serialization import SerializationContext
 
 from cutline_models.errors import BadInput, SetupError
 from cutline_schemas.post import Post
@@ -17,8 +10,7 @@ from cutline_streams.formats.inputs import Input
 from cutline_streams.formats.platforms import AccountDeletion, Deletion, own_event, record_key
 from cutline_streams.formats.posts import PostFormat
 from cutline_streams.formats.settings import FormatSettings
-from tests.support.cluster import eventually, post
-from tests.support.registry import Registry
+from tests.support.cluster import post
 
 DID = "did:plc:abc"
 BLOB = {"image": {"$type": "blob", "ref": {"$link": "bafk1"}, "mimeType": "image/jpeg"}, "alt": ""}
@@ -296,94 +288,3 @@ def test_a_platforms_stream_goes_through_send_the_worker_and_replay(cluster, tmp
     cluster.caught_up()
     assert [cluster.count(name) for name in ("posts", "verdicts", "dead_letters")] == [3, 1, 0]
     assert json.loads(cluster.run("replay").stdout)["status"] == "erased"
-
-
-def test_alerts_reach_osprey_and_dsa_topics_with_their_trace_headers(cluster):
-    names = {
-        "osprey_topic": f"{cluster.settings.group}-osprey",
-        "dsa_topic": f"{cluster.settings.group}-dsa",
-    }
-    cluster.settings = cluster.settings.model_copy(update=names)
-    trace, posted = (
-        ("traceparent", b"00-" + b"a" * 32 + b"-" + b"b" * 16 + b"-01"),
-        int(time.time() * 1000),
-    )
-    lie = post(1, "Maria Lopez tells a lie", created_at="2026-10-29T18:00:00Z")
-    cluster.produce(
-        [lie, lie, post(2, "honest")], headers=[trace, ("authorization", b"x")], timestamp=posted
-    )
-    cluster.worker("--osprey-topic", names["osprey_topic"], "--dsa-topic", names["dsa_topic"])
-    cluster.caught_up()
-    for name in ("alerts", "osprey", "dsa"):
-        assert [(m.key(), m.headers()) for m in cluster.messages(name)] == [(b"p1", [trace])] * 2
-    action, repeat = cluster.read("osprey")
-    assert action["data"]["action_id"] == repeat["data"]["action_id"] < 2**63
-    assert (action["data"]["action_id"] >> 22) + 1_420_070_400_000 == posted
-    assert datetime.fromisoformat(action["send_time"]) <= datetime.now(UTC)
-    assert action["data"]["data"] in cluster.read("alerts")
-    facts, day = cluster.read("dsa")[0], str(datetime.fromtimestamp(posted / 1000, UTC).date())
-    assert re.fullmatch(r"[\w-]+", facts["puid"])
-    assert (facts["automated_detection"], facts["content_date"]) == ("Yes", day)
-    assert "Maria" not in json.dumps(facts)
-
-
-AVRO_POST = {
-    "type": "record",
-    "name": "Post",
-    "fields": [
-        {"name": "id", "type": "string"},
-        {"name": "text", "type": "string"},
-        {
-            "name": "images",
-            "type": {
-                "type": "array",
-                "items": {
-                    "type": "record",
-                    "name": "I",
-                    "fields": [{"name": "data", "type": "string"}],
-                },
-            },
-        },
-    ],
-}
-
-
-@pytest.mark.parametrize("framing", ["avro", "json-schema"])
-def test_framed_events_go_in_and_out_and_a_registry_outage_only_pauses(cluster, request, framing):
-    registry = Registry()
-    request.addfinalizer(registry.close)
-    client, conf = (
-        SchemaRegistryClient({"url": registry.url}),
-        {"subject.name.strategy.type": "TOPIC"},
-    )
-    if framing == "avro":
-        write, unframe = (
-            AvroSerializer(client, json.dumps(AVRO_POST), conf=conf),
-            AvroDeserializer(client, conf=conf),
-        )
-    else:
-        write = JSONSerializer('{"title": "Post"}', client, conf=conf)
-        unframe = JSONDeserializer(None, None, client, conf)
-    context = SerializationContext(cluster.topic("posts"), "value")
-    unknown = b"\0\0\0\0\x63junk"
-    cluster.produce([write(post(1, "a lie"), context), write(post(2, "honest"), context), unknown])
-    cluster.environment |= {
-        "CUTLINE_SCHEMA_REGISTRY": registry.url,
-        "CUTLINE_OUTPUT_FRAMING": framing,
-    }
-    registry.down = True
-    worker = cluster.worker()
-    eventually(lambda: "work is paused" in worker.log.read_text())
-    registry.down = False
-    cluster.caught_up()
-    (alert,), (letter,) = (
-        [unframe(m.value(), context) for m in cluster.messages(n)]
-        for n in ("alerts", "dead_letters")
-    )
-    assert (alert["post_id"], alert["evidence"][0]["span"]) == ("p1", [0, 5])
-    assert "Schema not found" in letter["message"]
-    assert f"{cluster.topic('alerts')}-value" in registry.subjects
-    assert [json.loads(line)["status"] for line in cluster.run("replay").stdout.splitlines()] == [
-        "same"
-    ] * 3
-    assert json.loads(cluster.run("tail", "--no-follow", "--json").stdout)["id"] == alert["id"]

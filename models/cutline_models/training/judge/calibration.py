@@ -16,6 +16,7 @@ from cutline_models.judge.messages import Finding, Hearing
 from cutline_models.judge.reading import Reader, Reading, Relation
 from cutline_models.judge.weigher import Weigher
 from cutline_models.memory.uses import Use
+from cutline_models.spans import overlaps
 from cutline_models.training.judge.pairs import CONFLICTS, REPEATS, Pair
 from cutline_models.words.passages import split
 from cutline_models.words.places import Gazetteer
@@ -94,8 +95,7 @@ def _examples(pair: Pair, accounts: Accounts, reader: Reader) -> Iterator[Exampl
         yield "repeat", compared.repeat_signs(), pair.label == REPEATS
     if pair.dating is not None and compared.post.text == pair.post:
         for stated in compared.post.dates:
-            dates = any(a < stated.span[1] and stated.span[0] < b for a, b in pair.dating)
-            yield "dating", compared.dating_signs(stated), dates
+            yield "dating", compared.dating_signs(stated), overlaps(stated.span, *pair.dating)
 
 
 def _fit_upheld(

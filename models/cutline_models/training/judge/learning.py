@@ -16,6 +16,7 @@ from cutline_models.judge.reading import Relation
 from cutline_models.runtime.checkpoints import Checkpoint
 from cutline_models.runtime.device import Device
 from cutline_models.runtime.linear import Linear
+from cutline_models.spans import overlaps
 from cutline_models.training.judge.pairs import Pair
 
 log = structlog.get_logger()
@@ -121,10 +122,7 @@ def _loss(
     for row, (pair, own) in enumerate(zip(pairs, encoded, strict=True)):
         for head, spans in enumerate((pair.false, pair.dating)):
             if spans is not None:
-                inside = [
-                    any(a < end and start < b for a, b in spans)
-                    for start, end in own.spans.values()
-                ]
+                inside = [overlaps(token, *spans) for token in own.spans.values()]
                 known[row, list(own.spans), head] = 1
                 truth[row, list(own.spans), head] = torch.tensor(inside, dtype=torch.float32)
     marks = functional.binary_cross_entropy_with_logits(
