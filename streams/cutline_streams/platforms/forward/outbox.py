@@ -12,6 +12,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from cutline_schemas.review import Retraction
 from cutline_schemas.verdict import Verdict
@@ -51,6 +52,7 @@ class Outbox:
         self.retractions: dict[str, Record[Retraction]] = {}
         self.open: dict[str, Attempts] = {}
         self._has_retried = False
+        self._plan: Iterator[Entry] = iter(())
 
     def restore(self, alerts: Inbox[Verdict], retractions: Inbox[Retraction]) -> None:
         """Takes up the notices that an earlier run began. It blocks."""
@@ -71,6 +73,7 @@ class Outbox:
 
     def add_alerts(self, records: list[Record[Verdict]]) -> Counter[str]:
         """Gives the reasons of those that will not be sent."""
+        self._plan = iter(())
         skipped: Counter[str] = Counter()
         for record in records:
             if reason := self._reason_to_skip(record.event):
@@ -82,6 +85,7 @@ class Outbox:
     async def add_retractions(self, records: list[Record[Retraction]]) -> None:
         """One whose alert has not gone out is not sent either, and stops that alert for good."""
         on_their_way = {alert.id for each in self.open.values() for alert in each.notice.alerts}
+        self._plan = iter(())
         stopped: dict[str, Entry | None] = {}
         for record in records:
             alert = record.event.verdict_id
@@ -98,9 +102,9 @@ class Outbox:
         Old and new notices take turns, so those that are always refused cannot starve the rest.
         """
         due = [each for each in self.open.values() if each.retry_at <= time.monotonic()]
-        entry = self._next_retractions() or self._next_alerts()
-        self._has_retried = bool(due) and not (entry and self._has_retried)
-        if self._has_retried or not entry:
+        entry = None if due and not self._has_retried else self._next_entry()
+        self._has_retried = bool(due) and not entry
+        if not entry:
             return min(due, key=lambda each: each.retry_at, default=None)
         contents = " ".join([str(entry["retracts"]), *entry["ids"]])
         notice_id = "msg_" + hashlib.sha256(contents.encode()).hexdigest()[:32]
@@ -155,39 +159,41 @@ class Outbox:
             return "unsuitable"
         return "too_old" if alert.decided_at.timestamp() < time.time() - KEEP_SECONDS else None
 
-    def _next_retractions(self) -> Entry | None:
-        busy = {each.fold for each in self.open.values() if each.notice.retractions}
+    def _next_entry(self) -> Entry | None:
+        """What is held is put in order once for many notices, until more is read."""
+        if entry := next(self._plan, None):
+            return entry
+        self._plan = chain(self._retraction_entries(), self._alert_entries())
+        return next(self._plan, None)
+
+    def _retraction_entries(self) -> Iterator[Entry]:
         folds: dict[str, list[str]] = {}
         for alert in self.retractions:
             if self._state(alert) == "sent":
                 folds.setdefault(self._entry("alert", alert)["fold"], []).append(alert)
-        for fold, ids in folds.items():
+        busy = {each.fold for each in self.open.values() if each.notice.retractions}
+        for fold, waiting in folds.items():
             if fold not in busy:
-                ids = ids[: self._destination.most]
+                ids = waiting[: self._destination.most]
                 positions = [self.retractions[each].position for each in ids]
-                return {"retracts": True, "fold": fold, "ids": ids, "positions": positions}
-        return None
+                yield {"retracts": True, "fold": fold, "ids": ids, "positions": positions}
 
-    def _next_alerts(self) -> Entry | None:
-        busy = {each.fold for each in self.open.values()}
+    def _alert_entries(self) -> Iterator[Entry]:
         folds: dict[str, list[Verdict]] = {}
         for record in self.alerts.values():
             folds.setdefault(self._destination.fold(record.event) or "", []).append(record.event)
-        due = [f for f, alerts in folds.items() if f not in busy and self._is_due(f, len(alerts))]
-        if not due:
-            return None
-        fold = max(due, key=lambda each: folds[each][0].priority or 0)
-        alerts = sorted(folds[fold], key=lambda alert: alert.decided_at)
-        ids = [alert.id for alert in alerts[: self._destination.most]]
-        positions = [self.alerts[each].position for each in ids]
-        earlier = self._entry("fold", fold).get("alerts", 0)
-        return {
-            "retracts": False,
-            "fold": fold,
-            "ids": ids,
-            "positions": positions,
-            "earlier": earlier,
-        }
+        busy = {each.fold for each in self.open.values()}
+        for fold in sorted(folds, key=lambda each: -(folds[each][0].priority or 0)):
+            if fold not in busy and self._is_due(fold, len(folds[fold])):
+                alerts = sorted(folds[fold], key=lambda alert: alert.decided_at)
+                ids = [alert.id for alert in alerts[: self._destination.most]]
+                yield {
+                    "retracts": False,
+                    "fold": fold,
+                    "ids": ids,
+                    "positions": [self.alerts[each].position for each in ids],
+                    "earlier": self._entry("fold", fold).get("alerts", 0),
+                }
 
     def _is_due(self, fold: str, waiting: int) -> bool:
         """A case's first notice goes at once. The wait then doubles with each, up to a limit."""
