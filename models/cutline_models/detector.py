@@ -20,7 +20,7 @@ from cutline_models.judge.files import JudgeFiles
 from cutline_models.perceive import Perceiver
 from cutline_models.pixels.check import PixelCheck
 from cutline_models.pixels.claim_encoder import find_student
-from cutline_models.pixels.glance import LEAST_THRESHOLD, Glance
+from cutline_models.pixels.glance import leaves_doubt
 from cutline_models.pixels.ranker.ranker import Models, Ranker
 from cutline_models.runtime.checkpoints import (
     DEFAULT_BACKBONE,
@@ -171,16 +171,15 @@ class Detector:
             answerer = load_answerer(self.answerer, device)
 
         backbone = Siglip(self.backbone, device, self.student.path if self.student else None)
-        return Encoder(backbone, answerer, self.cache, self._glance())
+        doubt = partial(leaves_doubt, self.ranker) if self.glances else None
+        return Encoder(backbone, answerer, self.cache, doubt)
 
-    def _glance(self) -> Glance | None:
+    @property
+    def glances(self) -> bool:
         """Only with the models that it was measured with. Training always takes a full look."""
         if self.training or self.answerer or self.ranker.card.method != "cutline":
-            return None
-        if digest_of(self.backbone.label) != digest_of(label_of(DEFAULT_BACKBONE)):
-            return None
-        threshold = self.pipeline.threshold
-        return Glance(self.ranker, threshold) if threshold >= LEAST_THRESHOLD else None
+            return False
+        return digest_of(self.backbone.label) == digest_of(label_of(DEFAULT_BACKBONE))
 
     def judge(self) -> "Judge":
         from cutline_models.judge.stage import Judge

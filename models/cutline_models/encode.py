@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from cutline_models.messages import Answers, Pixels, Prepared, Query
-from cutline_models.pixels.glance import GRID, Glance
+from cutline_models.pixels.glance import GRID
 from cutline_models.pixels.regions import REGIONS
 from cutline_models.pixels.siglip import Siglip
 from cutline_models.runtime.cache import Cache, Result, cached
@@ -25,11 +25,14 @@ class Encoder:
         backbone: Siglip,
         answerer: "VisualAnswerer | None",
         caches: Callable[[str], Cache],
-        glance: Glance | None = None,
+        leaves_doubt: Callable[[Answers], bool] | None = None,
     ) -> None:
-        """`caches` gives the cache for "photos", "texts", "claims" or "votes"."""
+        """`caches` gives the cache for "photos", "texts", "claims" or "votes".
+
+        With `leaves_doubt`, photos get a glance first, and a full look only where it says so.
+        """
         self._claim_cache = caches("claims")
-        self._glance = glance
+        self._leaves_doubt = leaves_doubt
         self._backbone = backbone
         self._answerer = answerer
         self._photo_cache, self._text_cache = caches("photos"), caches("texts")
@@ -47,10 +50,10 @@ class Encoder:
         return self(batch[: len(batch) // 2]) + self(batch[len(batch) // 2 :])
 
     def _look(self, batch: Sequence[Prepared]) -> list[Answers]:
-        if not self._glance:
+        if not self._leaves_doubt:
             return self._encode(batch)
         answers = self._encode(batch, GRID)
-        doubted = [at for at, each in enumerate(answers) if self._glance.leaves_doubt(each)]
+        doubted = [at for at, each in enumerate(answers) if self._leaves_doubt(each)]
         for at, full in zip(doubted, self._encode([batch[at] for at in doubted]), strict=True):
             answers[at] = full
         return answers

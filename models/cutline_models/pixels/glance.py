@@ -1,28 +1,15 @@
 """A first look at a photo in low resolution, and when that is not enough. This imports no torch."""
 
-from dataclasses import dataclass
-
-from cutline_models.checks import chance
 from cutline_models.messages import Answers
-from cutline_models.pixels.ranker.ceiling import ceiling
 from cutline_models.pixels.ranker.ranker import Ranker, Weighing
 
 GRID = 10
 """Patches along a side, of the default backbone's 16."""
 FITS = 0.5
-"""The score up to which a glance settles a post."""
-LEAST_THRESHOLD = 0.9
-"""With a lower threshold, a glance would let too many posts pass that a full look accuses."""
+"""The score up to which a glance settles a post. Every higher score is from a full look, so a
+threshold that was calibrated on full looks still holds."""
 
 
-@dataclass(frozen=True)
-class Glance:
-    ranker: Ranker
-    threshold: float
-
-    def leaves_doubt(self, answers: Answers) -> bool:
-        """Whether a full look might accuse the post. So no accusation rests on a glance."""
-        weighing = self.ranker.weigh(answers)
-        if not isinstance(weighing, Weighing) or weighing.score <= FITS:
-            return False
-        return chance(ceiling(answers.caption.passages)) > self.threshold
+def leaves_doubt(ranker: Ranker, answers: Answers) -> bool:
+    weighing = ranker.weigh(answers)
+    return isinstance(weighing, Weighing) and weighing.score > FITS

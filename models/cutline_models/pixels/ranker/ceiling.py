@@ -4,7 +4,6 @@ Most photos that do not fit their captions are no lies. They stand under an adve
 joke, or they are an outlet's logo. However poor the fit, such a post stays below the threshold.
 """
 
-import math
 from collections.abc import Sequence
 
 from cutline_models.claims.claim import Passage
@@ -13,7 +12,7 @@ LOWEST = 0.2
 """Above zero, so that a photo which does not fit is never called consistent."""
 
 
-def ceiling(passages: Sequence[Passage], graphic: float = -math.inf) -> float:
+def ceiling(passages: Sequence[Passage], graphic: float) -> float:
     """In log-odds. `graphic` is the log-odds that the picture is a logo, a chart, a map or text.
 
     >>> report, joke = (Passage("", (0, 0), 4, earnest) for earnest in (4, -2))
