@@ -111,7 +111,7 @@ class Network:
     def _project(self, offsets: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         """The offsets' queries and keys, by head. The adaptation leaves them alone."""
         both = functional.linear(offsets, weight.to(offsets), bias.to(offsets))
-        by_head = both.unflatten(1, (3, self._heads, -1))[:, :2].permute(1, 2, 3, 0)
+        by_head: Tensor = both.unflatten(1, (3, self._heads, -1))[:, :2].permute(1, 2, 3, 0)
         return by_head.to(self.device.dtype).contiguous()
 
     def _joined(self, names: Sequence[str], part: str) -> Tensor:
