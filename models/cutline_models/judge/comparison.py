@@ -10,6 +10,7 @@ from cutline_models.judge.accounts import Account
 from cutline_models.judge.reading import Reader, Reading, Relation
 from cutline_models.words.dates import StatedDate, days_apart
 from cutline_models.words.places import NamedPlace, closest
+from cutline_schemas.verdict import Span
 
 GRACE = timedelta(14)
 """For so long after a photo was taken, a post may still call it today's."""
@@ -53,6 +54,17 @@ class Comparison:
     @property
     def agrees_on_a_place(self) -> bool:
         return any(relation not in ("apart", "unknown") for relation in self._places.values())
+
+    def is_borne_out(self, span: Span) -> bool:
+        """Whether these words name a place that fits every place of the earlier use."""
+        theirs = [each for each in self.earlier.places if each.sure]
+        named = (
+            each for each in self.post.places if each.span[0] <= span[0] < span[1] <= each.span[1]
+        )
+        return bool(theirs) and any(
+            all(closest(place, [each]) not in ("apart", "unknown") for each in theirs)
+            for place in named
+        )
 
     def turned(self, reader: Reader) -> "Comparison":
         """With the earlier caption read as the post."""

@@ -147,8 +147,10 @@ class Trial:
             return
         text, earlier = passage.text, compared.earlier
         marks = false_words(text, earlier.text, compared.reading)
-        if marks and not compared.far_places and is_a_plan(text[slice(*marks[0])], self._posted):
-            return
+        if marks and not compared.far_places:
+            planned = is_a_plan(text[slice(*marks[0])], self._posted)
+            if planned or all(map(compared.is_borne_out, marks)):
+                return
         far = [each for each in compared.far_places if overlaps(each.span, *marks)]
         if place := next(iter(far or compared.far_places * (not compared.agrees_on_a_place)), None):
             marks = false_words(text, earlier.text, compared.reading, [place.span])

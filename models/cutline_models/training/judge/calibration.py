@@ -23,8 +23,9 @@ from cutline_models.words.places import Gazetteer
 from cutline_schemas.times import parse_time
 from cutline_schemas.verdict import JudgedPost
 
-FALSE_ALARMS = 0.01
-"""The mean over the honest sets that the archive's threshold allows."""
+FALSE_ALARMS, MOST_FALSE_ALARMS = 0.01, 0.015
+"""What the archive's threshold allows as a mean over the honest sets, and in each large one."""
+_LARGE_SET = 100
 FALSE_REPEATS = 0.02
 """The share of honest posts that may pass for a repeat of an upheld lie about their photo."""
 WRONG_DATES = 0.02
@@ -140,4 +141,7 @@ def _threshold(scores: Sequence[float], kinds: Sequence[str]) -> float:
     """Each honest set counts alike, however many pairs it has."""
     weights = [1 / kinds.count(kind) for kind in kinds]
     level = np.quantile(scores, 1 - FALSE_ALARMS, weights=weights, method="inverted_cdf")
-    return max(float(level), 0.5)
+    sets = ([s for s, own in zip(scores, kinds, strict=True) if own == kind] for kind in set(kinds))
+    large = (each for each in sets if len(each) >= _LARGE_SET)
+    levels = (np.quantile(each, 1 - MOST_FALSE_ALARMS, method="inverted_cdf") for each in large)
+    return float(max(level, 0.5, *levels))

@@ -23,7 +23,7 @@ from cutline_models.training.judge.public import PublicData
 from cutline_models.training.judge.stories import story_pairs
 from cutline_models.words.places import Gazetteer
 
-PASSES = 5500, 15000
+PASSES = 5500, 15000, 33000
 """Pairs in each pass. Every pass draws and frames its pairs anew."""
 REVIEW_RATE = RATE / 3
 _CHATTER = 400
@@ -45,7 +45,9 @@ def rebuild(files: JudgeFiles, device: Device, data: Path, out: Path) -> Card:
     network, tokenizer = Learner(checkpoint, device), PairTokenizer(checkpoint)
     weights = first_weights(network, checkpoint.config["label2id"])
     for pairs in passes:
-        weights = learn(network, tokenizer, weights, pairs, RATE)
+        before, weights = weights, learn(network, tokenizer, weights, pairs, RATE)
+    # The mean of the last two passes' weights errs less than either.
+    weights = {name: (before[name].cpu() + each) / 2 for name, each in weights.items()}
     card = Card(base=checkpoint.label, trained_on=sum(PASSES), calibration={}, thresholds={})
     reader = NetworkReader(checkpoint, weights, device)
     card = calibrate(reader, Gazetteer(files.cache_dir), card, *threshold_pairs(data))
