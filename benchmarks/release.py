@@ -4,7 +4,7 @@
 
 The memory is on, the models are warm, and no photo or caption repeats. The earlier checkout runs
 on this one's libraries. It and plain transformers take about as long for any post, so they get
-only the first few. At scale 1 it takes about 5 minutes on 2 cores without AVX-512.
+only the first few. At scale 1 it takes about 6 minutes on 2 cores without AVX-512.
 """
 
 import argparse
@@ -42,6 +42,7 @@ def main():
         everyday, news = (
             Sample(path, Path(name), options.scale) for path in (options.everyday, options.news)
         )
+        everyday.mix_in(news)
         compare(options.checkout.absolute(), everyday, news)
 
 
@@ -79,6 +80,15 @@ class Sample:
         ]
         random.Random(0).shuffle(self._posts)
         self._folder, self._scale = folder, scale
+
+    def mix_in(self, news):
+        """Make every seventh post a headline.
+
+        The gate was fitted on the everyday posts, so it passes 4% of them, against 18% of such
+        posts that it has not seen. This brings the share back to that.
+        """
+        for at, post in zip(range(3, len(self._posts) - 1, 7), news._posts[-2::-1], strict=False):
+            self._posts[at] = post
 
     def __call__(self, count, after=0):
         """With a count of 0, one post that no other file has."""

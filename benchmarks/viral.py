@@ -34,6 +34,7 @@ def main():
     count, chance = options.reposts, random.Random(0)
     with tempfile.TemporaryDirectory() as name:
         news, everyday = (Sample(path, Path(name), 1) for path in (options.news, options.everyday))
+        everyday.mix_in(news)
         archive, chatter = news(min(20, count // 10)), read(everyday(count // 4 + 2))
         known = read(archive)
         texts = (post["text"] for post in chatter[count // 20 :])
@@ -51,8 +52,9 @@ def main():
             middle, worst = np.percentile(delays, [50, 99])
             print(f"{len(delays)} other posts at half load: median {middle:.2f} s, p99 {worst:.2f}")
             family = [psutil.Process(), *psutil.Process().children()]
-            sizes = np.array([process.memory_info().rss / 1e9 for process in family])
-            print(f"{sizes.sum():.2f} GB resident: {sizes.round(2)}")
+            for kind in ("rss", "pss"):
+                sizes = np.array([getattr(each.memory_full_info(), kind) / 1e9 for each in family])
+                print(f"{kind.upper()}: {sizes.sum():.2f} GB, of {sizes.round(2)}")
 
 
 def read(path):
