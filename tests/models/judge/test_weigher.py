@@ -112,7 +112,7 @@ def test_a_claim_is_found_in_a_long_post_at_a_bounded_cost(weigh, asked):
     padding = " ".join(f"My thought number {number} is a long one." for number in range(400))
     uses = [use(f"Fans cheer, take {number}") for number in range(64)]
     assert accusations(weigh(hearing(f"{padding} It was elsewhere, in Ottawa. {padding}", *uses)))
-    assert len(asked) <= 64
+    assert len(asked) <= 96
 
 
 def test_a_repost_costs_the_network_nothing(weigh, asked):

@@ -26,7 +26,7 @@ from cutline_schemas.verdict import JudgedPost
 FALSE_ALARMS, MOST_FALSE_ALARMS = 0.01, 0.015
 """What the archive's threshold allows as a mean over the honest sets, and in each large one."""
 _LARGE_SET = 100
-FALSE_REPEATS = 0.02
+FALSE_REPEATS = 0.01
 """The share of honest posts that may pass for a repeat of an upheld lie about their photo."""
 WRONG_DATES = 0.02
 """The share of time words that do not date the photo which may pass an earlier post's threshold."""
