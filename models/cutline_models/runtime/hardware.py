@@ -47,5 +47,10 @@ def settle_in() -> None:
     gc.collect()
     gc.freeze()
     gc.set_threshold(20_000)
+    hand_back_ram()
+
+
+def hand_back_ram() -> None:
+    """glibc keeps what a large batch has freed, which is hundreds of megabytes for a model."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

@@ -10,11 +10,20 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 from cutline_models.errors import SetupError
-from cutline_models.runtime.hardware import NO_SPINNING, cores, settle_in, thread_limits
+from cutline_models.runtime.hardware import (
+    NO_SPINNING,
+    cores,
+    hand_back_ram,
+    settle_in,
+    thread_limits,
+)
 from cutline_streams.pipeline.channel import Channel
+
+TIDY_SECONDS = 10
 
 Factory = Callable[[], Callable[[list[Any]], list[Any]]]
 """Runs in the child, and returns the function that handles a batch. It must be picklable."""
@@ -116,6 +125,7 @@ def _serve(channel: Channel) -> None:
     info = getattr(handler, "info", lambda: None)
     settle_in()
     channel.send((None, None))
+    tidied = monotonic()
     while True:
         batch = channel.receive()
         try:
@@ -123,6 +133,9 @@ def _serve(channel: Channel) -> None:
         except Exception as error:
             reply = StageFailure(f"raised {error!r}"[:500])
         channel.send(reply)
+        if monotonic() > tidied + TIDY_SECONDS:
+            hand_back_ram()
+            tidied = monotonic()
 
 
 def _end_with_parent() -> None:
