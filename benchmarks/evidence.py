@@ -29,6 +29,11 @@ from cutline_streams.pipeline.runner import Runner
 from tests.support.photos import saved
 
 
+class Cached(Detector):
+    def cache(self, kind):
+        return self.disk_cache(kind)
+
+
 class Bench:
     def __init__(self, runner):
         self.pipeline = runner
@@ -56,10 +61,11 @@ def read(path, label):
 
 async def main(options):
     default_logging()
-    settings, choices = load_settings(), random.Random(0)
+    settings, choices = load_settings(no_memory=True), random.Random(0)
     honest, false = read(options.news, "consistent"), read(options.news, "out_of_context")
     photos = [files[0] for _, files in honest]
-    async with Runner(Detector(settings, training=True), settings) as runner:
+    print(f"{len(honest)} honest and {len(false)} false posts")
+    async with Runner(Cached(settings), settings) as runner:
         bench = Bench(runner)
         for size in (1, 3, 20):
             albums = [
@@ -118,4 +124,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("news", type=Path)
     parser.add_argument("tweets", type=Path)
-    asyncio.run(main(parser.parse_args()))
+    from benchmarks.evidence import main as importable  # The children have to find `Cached`.
+
+    asyncio.run(importable(parser.parse_args()))

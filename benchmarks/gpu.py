@@ -23,6 +23,7 @@ from cutline_models.copies.dinov2 import Dinov2
 from cutline_models.detector import Detector
 from cutline_models.messages import Query
 from cutline_models.pixels.generative import load_answerer
+from cutline_models.pixels.glance import GRID
 from cutline_models.pixels.siglip import Siglip
 from cutline_models.runtime.checkpoints import FINDER_MODEL, locate
 from cutline_models.runtime.device import Device
@@ -57,7 +58,8 @@ def agreement(folder, name):
         siglip = Siglip(locate(str(folder / "siglip")), device, folder / "student")
         votes = load_answerer(locate(str(folder / "blip")), device).answer(queries)
         embedded = np.concatenate([siglip.embed_texts(texts), siglip.embed_claims(texts)])
-        results.append((siglip.embed_photos(photos[siglip.side]), embedded, votes))
+        looks = [siglip.embed_photos(photos[siglip.side], grid) for grid in (None, GRID)]
+        results.append((np.concatenate(looks), embedded, votes))
     ours, reference = results
     cosines = [
         (a.astype(float) * b).sum(-1).min() for a, b in zip(ours[:2], reference[:2], strict=True)
