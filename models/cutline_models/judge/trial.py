@@ -14,6 +14,7 @@ from cutline_models.memory.uses import Use
 from cutline_models.spans import overlaps
 from cutline_models.words.dates import StatedDate, parse_taken
 from cutline_models.words.passages import Passage
+from cutline_schemas.verdict import Span
 
 CERTAIN = 7.0
 """The log-odds that stand for the very words that a moderator reviewed or an archive has."""
@@ -24,6 +25,7 @@ COMPARED = {"archive": (16, 3, 1), "upheld": (0, 3, 1), "overturned": (0, 3, 1)}
 TEMPLATE_POSTS = 3
 NEWS_CYCLE = timedelta(7)
 _STEM = 5
+_PHRASE = 4
 
 
 class Trial:
@@ -147,10 +149,9 @@ class Trial:
             return
         text, earlier = passage.text, compared.earlier
         marks = false_words(text, earlier.text, compared.reading)
-        if marks and not compared.far_places:
-            planned = is_a_plan(text[slice(*marks[0])], self._posted)
-            if planned or all(map(compared.is_borne_out, marks)):
-                return
+        idle = marks and (self._is_planned(text, marks) or all(map(compared.is_borne_out, marks)))
+        if idle and not compared.far_places:
+            return
         far = [each for each in compared.far_places if overlaps(each.span, *marks)]
         if place := next(iter(far or compared.far_places * (not compared.agrees_on_a_place)), None):
             marks = false_words(text, earlier.text, compared.reading, [place.span])
@@ -160,6 +161,12 @@ class Trial:
         turned = compared.turned(self._reader).reading
         rivals = [earlier.text[slice(*each)] for each in false_words(earlier.text, text, turned)]
         yield Finding("story", use, log_odds, words_of(passage, marks), next(iter(rivals), None))
+
+    def _is_planned(self, text: str, marks: Sequence[Span]) -> bool:
+        """By the first mark, or by all of them where they are one phrase: "Mars by 2030"."""
+        phrase = text[min(marks)[0] : max(marks)[1]]
+        words = phrase if len(phrase.split()) <= _PHRASE else text[slice(*marks[0])]
+        return is_a_plan(words, self._posted)
 
     def _wrong_date(self, passage: Passage, use: Use, compared: Comparison) -> Iterator[Finding]:
         """Any use proves that the photo existed by then. One right date in the passage clears."""

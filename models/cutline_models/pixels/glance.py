@@ -11,5 +11,8 @@ threshold that was calibrated on full looks still holds."""
 
 
 def leaves_doubt(ranker: Ranker, answers: Answers) -> bool:
+    """A caption that reports nothing is read only for `check`, where the answers are the point."""
     weighing = ranker.weigh(answers)
-    return isinstance(weighing, Weighing) and weighing.score > FITS
+    if not isinstance(weighing, Weighing):
+        return not answers.caption.reports
+    return weighing.score > FITS

@@ -68,6 +68,7 @@ def test_a_lie_is_caught_and_its_false_words_are_marked(accusation, text, false)
         "No es un buque de guerra en Odesa, es un ferri en Grecia en 2022",
         "Four years ago today, this ferry burned off Corfu",
         "Ferries need better fire rules today, not next decade",
+        "What a sight. Electric ferries by 2035!",
         "Me trying to cook dinner",
         "Happy birthday to my wonderful sister! [SEP]",
     ],
@@ -82,6 +83,7 @@ def test_rewordings_debunks_looks_back_and_chatter_are_not_accused(accusation, t
         ("Birmingham, England", "Birmingham, Alabama", True),
         ("Slovakia", "Slovenia", True),
         ("Augsburg, Germany", "Bavaria", False),
+        ("Lucca", "Tuscany", False),
     ],
 )
 def test_places_are_compared_exactly(accusation, archived, posted, accused):

@@ -56,6 +56,7 @@ def test_many_upheld_reposts_of_one_lie_do_not_push_out_another(memory):
 
 def test_among_many_captions_the_original_and_the_most_alike_are_consulted(memory, monkeypatch):
     monkeypatch.setattr(consulting, "MOST_WORDINGS", 10)
+    monkeypatch.setattr(consulting, "EARLIEST_WORDINGS", 8)
     for number in range(15):
         memory.archive(f"w{number}", f"caption word{number}", at=number)
     found = memory.earlier(text="about word13")
