@@ -71,6 +71,14 @@ class Comparison:
         (reading,) = reader([(self.post.text, self.earlier.text)])
         return Comparison(self.earlier, self.post, reading)
 
+    def rival_place(self, reader: Reader) -> NamedPlace:
+        """The caption's place that the post contradicts most: not the "Falcon" of a name."""
+        reading = self.turned(reader).reading
+        return max(
+            (each for each in self.earlier.places if each.sure),
+            key=lambda place: max((token.false for token in reading.within(place.span)), default=0),
+        )
+
     def conflict_signs(self) -> list[float]:
         """What the calibration weighs. A far place counts as far as the network suspects it."""
         far = [] if self.agrees_on_a_place else self.far_places

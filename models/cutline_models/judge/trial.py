@@ -155,7 +155,7 @@ class Trial:
         far = [each for each in compared.far_places if overlaps(each.span, *marks)]
         if place := next(iter(far or compared.far_places * (not compared.agrees_on_a_place)), None):
             marks = false_words(text, earlier.text, compared.reading, [place.span])
-            rival = use.provenance.place or next(each for each in earlier.places if each.sure).words
+            rival = use.provenance.place or compared.rival_place(self._reader).words
             yield Finding("place", use, log_odds, words_of(passage, marks, place.words), rival)
             return
         turned = compared.turned(self._reader).reading

@@ -91,6 +91,11 @@ def test_places_are_compared_exactly(accusation, archived, posted, accused):
     assert bool(accusation(f"Nurses march for higher pay in {posted}", earlier)) == accused
 
 
+def test_the_rival_is_the_captions_place_and_not_a_name_that_is_also_one(accusation):
+    earlier = use("A Falcon 9 on the pad at Cape Canaveral, Florida")
+    assert accusation("A rocket on the pad in Valencia", earlier).rival in "Cape Canaveral, Florida"
+
+
 def test_a_year_in_a_name_may_be_a_year_off(accusation):
     earlier = use("Visitors queue at the world's fair in Dubai in October 2021", seen="2021-10-05")
     assert accusation("Visitors queue for Expo 2020 in Dubai", earlier) is None
