@@ -74,16 +74,13 @@ class Comparison:
     def rival_place(self, reader: Reader) -> NamedPlace:
         """The caption's place that the post contradicts most: not the "Falcon" of a name."""
         reading = self.turned(reader).reading
-        return max(
-            (each for each in self.earlier.places if each.sure),
-            key=lambda place: max((token.false for token in reading.within(place.span)), default=0),
-        )
+        sure = (each for each in self.earlier.places if each.sure)
+        return max(sure, key=lambda place: reading.falsity(place.span))
 
     def conflict_signs(self) -> list[float]:
         """What the calibration weighs. A far place counts as far as the network suspects it."""
         far = [] if self.agrees_on_a_place else self.far_places
-        tokens = (token for place in far for token in self.reading.within(place.span))
-        moved = max((token.false for token in tokens), default=0)
+        moved = max((self.reading.falsity(place.span) for place in far), default=0)
         return [logit(self.chance(Relation.CONFLICTS)), moved]
 
     def repeat_signs(self) -> list[float]:

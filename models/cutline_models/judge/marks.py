@@ -26,7 +26,7 @@ def false_words(text: str, other: str, reading: Reading, first: Sequence[Span] =
     shared = set(_WORD.findall(other.casefold()))
     chances = {}
     for start, end in _words(text, reading):
-        chance = max((token.false for token in reading.within((start, end))), default=0)
+        chance = reading.falsity((start, end))
         chances[start, end] = chance * (_SHARED_WORD if text[start:end].casefold() in shared else 1)
     least = _SHARE * max(chances.values(), default=0)
     chances |= {word: 2 for word in chances if overlaps(word, *first)}

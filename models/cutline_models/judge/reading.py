@@ -42,6 +42,10 @@ class Reading:
     def within(self, span: Span) -> list[Token]:
         return [each for each in self.tokens if overlaps(each.span, span)]
 
+    def falsity(self, span: Span) -> float:
+        """The chance of the likeliest token among these words to be at fault."""
+        return max((token.false for token in self.within(span)), default=0)
+
 
 class Reader(Protocol):
     def __call__(self, pairs: Sequence[tuple[str, str]], /) -> list[Reading]:
